@@ -1,0 +1,5 @@
+//! Cargo requires a build script of a package that sets `links`.
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+}
