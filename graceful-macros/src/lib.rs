@@ -1,0 +1,198 @@
+//! The attributes of the `graceful` crate, which re-exports them. Depend on that crate, not this one.
+//!
+//! Each attribute parses, validates, and emits a call to a public builder. None holds runtime logic.
+
+mod budget;
+mod compilation;
+mod diagnostic;
+mod duration;
+mod entry;
+mod function;
+mod hook;
+mod keys;
+mod ledger;
+mod lockfile;
+mod parameter;
+mod runtime;
+mod selection;
+
+use proc_macro::TokenStream;
+
+use crate::entry::Entry;
+
+/// Runs an async function as the program, and shuts it down within a budget.
+///
+/// ```standalone_crate
+/// #[graceful::main(drain = "25s", grace = "30s")]
+/// async fn main() {
+///     graceful::ready();
+/// #   graceful::shutdown();
+///     graceful::stopping().await;
+/// }
+/// ```
+///
+/// The function may have any name, and may return whatever a plain `main` may. It becomes
+/// `fn() -> ExitCode`, to be called once in a process.
+///
+/// # Keys
+///
+/// | Key | Meaning | Default |
+/// |---|---|---|
+/// | `drain` | the longest wait for tracked work | required |
+/// | `grace` | how long the platform waits before it kills the process | required |
+/// | `pause` | how long requests are still served after readiness fails | a third of what `drain` and `margin` leave; at most 5 s |
+/// | `cleanup` | a cap on the time for hooks after the drain | what is left |
+/// | `margin` | time kept back for the exit; never zero | the lesser of 500 ms and `grace / 10` |
+/// | `signals` | which of `TERM`, `INT`, `HUP`, `QUIT`, `USR1` and `USR2` start a shutdown; `SIG` may come first | `["TERM", "INT"]` |
+/// | `flavor` | `"multi_thread"` or `"current_thread"` | `"multi_thread"` |
+/// | `worker_threads` | the number of tokio's worker threads | tokio's |
+/// | `only` | the modules or functions whose hooks count, such as `["crate::db", "my_library"]` | all |
+/// | `skip` | the modules or functions whose hooks do not | none |
+/// | `crate` | the path to `graceful`, if it is renamed or re-exported | `"::graceful"` |
+///
+/// A duration is a string such as `"1m 30s"`, `"250ms"` or `"1.5s"`, or a `const` expression of
+/// type `Duration`. The longest is 365 days.
+///
+/// # The budget is checked at compile time
+///
+/// `pause + drain + cleanup + margin` must fit in `grace`, and the timeouts of the hooks in every
+/// linked crate must fit in their stages. If not, the error shows the sum and what to change.
+///
+/// ```compile_fail,E0080
+/// #[graceful::on_shutdown(phase = "flush", timeout = "10s")]
+/// async fn flush() {}
+///
+/// #[graceful::main(drain = "25s", grace = "30s")]
+/// async fn main() {}
+/// ```
+///
+/// The compiler finds other crates' hooks through `Cargo.lock`. It misses those of a build
+/// without one, and of a package that comes from two sources with one version. The same check
+/// runs again at start-up, with every hook.
+///
+/// # What it stands for
+///
+/// Apart from that compile-time check, the first example is:
+///
+/// ```standalone_crate
+/// use std::{process::ExitCode, time::Duration};
+///
+/// fn main() -> ExitCode {
+///     let budget = graceful::Budget::new(Duration::from_secs(25), Duration::from_secs(30));
+///     graceful::Builder::new(budget).run(|| async {
+///         graceful::ready();
+/// #       graceful::shutdown();
+///         graceful::stopping().await;
+///     })
+/// }
+/// ```
+#[proc_macro_attribute]
+pub fn main(args: TokenStream, item: TokenStream) -> TokenStream {
+    Entry::Main.expand(args.into(), item.into()).into()
+}
+
+/// Runs a function during shutdown. It may be in any module of any linked crate.
+///
+/// ```standalone_crate
+/// use std::{fs::File, io};
+///
+/// struct Journal(File);
+///
+/// #[graceful::on_shutdown(phase = "flush", order = 1, timeout = "2s")]
+/// fn sync_journal(journal: &Journal) -> io::Result<()> {
+///     journal.0.sync_all()
+/// }
+/// ```
+///
+/// A hook is a free function, async or not, that returns `()` or a `Result`. It stays callable.
+///
+/// # Keys
+///
+/// | Key | Meaning | Default |
+/// |---|---|---|
+/// | `phase` | `"stopping"`, `"draining"`, `"flush"`, `"release"`, `"close"` or `"telemetry"`, which run in that order | required |
+/// | `order` | an integer, lowest first; hooks that share a phase and an order run concurrently | `0` |
+/// | `timeout` | a duration above zero, written as for [`main`](macro@main), which the budget must have room for | a share of the unclaimed time |
+/// | `crate` | the path to `graceful`, if it is renamed or re-exported | `"::graceful"` |
+///
+/// # Parameters
+///
+/// | Type | Value |
+/// |---|---|
+/// | `&T` | what was given to `provide` or `provide_arc`; `T` may be a trait object |
+/// | `Option<&T>` | the same, or `None` if it was not provided |
+/// | `Context` | the reason, the deadline, and whether the drain was cut |
+/// | `&Report` | the report so far; only in the `telemetry` phase |
+///
+/// # Linking
+///
+/// A crate that no code names is not linked, and its hooks do not run: write `use hooks as _;`.
+/// Edition 2024 links a crate's doctests together, so mark one that has hooks `standalone_crate`.
+///
+/// # What it stands for
+///
+/// Every `Builder` starts with the declared hooks. The example is like passing this to
+/// `Builder::hook`, except that the compiler counts its timeout too:
+///
+/// ```
+/// # use std::{fs::File, io, time::Duration};
+/// # struct Journal(File);
+/// # fn sync_journal(journal: &Journal) -> io::Result<()> { journal.0.sync_all() }
+/// use graceful::{Hook, Phase};
+///
+/// let hook = Hook::blocking(Phase::Flush, "sync_journal", |_context| {
+///     sync_journal(&graceful::provided::<Journal>().expect("`needs` has checked"))
+/// })
+/// .needs::<Journal>()
+/// .order(1)
+/// .timeout(Duration::from_secs(2));
+/// ```
+#[proc_macro_attribute]
+pub fn on_shutdown(args: TokenStream, item: TokenStream) -> TokenStream {
+    hook::expand(args.into(), item.into()).into()
+}
+
+/// Runs an async test with a lifecycle of its own, so that tests of shutdown run in parallel.
+///
+/// It installs no signal handler and never ends the process.
+///
+/// ```test_harness,standalone_crate
+/// #[graceful::test(drain = "25s", grace = "30s", start_paused = true)]
+/// async fn stuck_work_is_cut() {
+///     graceful::spawn(std::future::pending::<()>());
+///     let report = graceful::testing::shutdown().await;
+///     assert_eq!(report.cut.len(), 1);
+/// }
+/// ```
+///
+/// # Keys
+///
+/// Those of [`main`](macro@main), except `signals`. `flavor` defaults to `"current_thread"`.
+///
+/// `start_paused = true` pauses tokio's clock, so that a long budget plays out at once. It needs
+/// that flavor, and the `test-util` feature of `graceful` or of `tokio`.
+///
+/// The compiler checks the budget against the hooks of the test's own package. Those of other
+/// packages are added as the test starts.
+///
+/// # What it stands for
+///
+/// ```test_harness,standalone_crate
+/// use std::time::Duration;
+///
+/// #[test]
+/// fn stuck_work_is_cut() {
+///     let budget = graceful::Budget::new(Duration::from_secs(25), Duration::from_secs(30));
+///     let mut runtime = tokio::runtime::Builder::new_current_thread();
+///     runtime.start_paused(true);
+///     graceful::Builder::new(budget).runtime(runtime).test(|| async {
+///         graceful::spawn(std::future::pending::<()>());
+///         let report = graceful::testing::shutdown().await;
+///         assert_eq!(report.cut.len(), 1);
+///     })
+/// }
+/// ```
+#[proc_macro_attribute]
+pub fn test(args: TokenStream, item: TokenStream) -> TokenStream {
+    Entry::Test.expand(args.into(), item.into()).into()
+}

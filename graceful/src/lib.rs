@@ -1,0 +1,81 @@
+//! Shutdown for tokio services, declared in attributes and checked at compile time.
+//!
+//! ```no_run,standalone_crate
+//! use std::{fs::File, io::{self, BufWriter, Write}, sync::Mutex};
+//!
+//! struct Log(Mutex<BufWriter<File>>);
+//!
+//! #[graceful::main(drain = "25s", grace = "30s")]
+//! async fn main() -> io::Result<()> {
+//!     let log = graceful::provide(Log(Mutex::new(BufWriter::new(File::create("app.log")?))));
+//!     graceful::spawn(async move { writeln!(log.0.lock().unwrap(), "never lost") });
+//!     graceful::ready();
+//!     graceful::draining().await;
+//!     Ok(())
+//! }
+//!
+//! #[graceful::on_shutdown(phase = "flush", timeout = "2s")]
+//! fn flush_log(log: &Log) -> io::Result<()> {
+//!     log.0.lock().unwrap().flush()
+//! }
+//! ```
+//!
+//! # The sequence
+//!
+//! | Stage | Starts | What happens | Hooks |
+//! |---|---|---|---|
+//! | stopping | a signal, [`shutdown`], or `main` ending | readiness fails; requests are still served | `stopping` |
+//! | draining | after `pause` | intake stops; tracked work finishes, for at most `drain` | `draining` |
+//! | cut | only at the drain deadline | tracked tasks are cancelled | |
+//! | cleanup | as soon as the drain ends | each phase in turn | `flush`, `release`, `close` |
+//! | exit | | the [`Report`] is logged; provided values drop, newest first | `telemetry` |
+//!
+//! Tracked work is `main`'s body, and whatever goes through [`spawn`], [`spawn_blocking`] or
+//! [`guard`]. A task from `tokio::spawn` is not tracked.
+//!
+//! The functions here are free, like `tokio::spawn`. Outside [`main`] and [`test`](macro@test) they
+//! act on a lifecycle that never stops and keeps nothing, so handlers still work under `#[tokio::test]`.
+
+#![warn(missing_docs, missing_debug_implementations)]
+
+mod budget;
+mod builder;
+mod completion;
+mod hook;
+mod lifecycle;
+mod phase;
+mod plan;
+mod process;
+mod reason;
+mod registry;
+mod report;
+mod roster;
+mod sequence;
+mod stage;
+mod state;
+mod status;
+mod sync;
+pub mod testing;
+mod text;
+mod track;
+mod work;
+
+#[doc(hidden)]
+#[path = "private/mod.rs"]
+#[allow(missing_debug_implementations)]
+pub mod __private;
+
+pub use graceful_macros::{main, on_shutdown, test};
+
+pub use self::budget::Budget;
+pub use self::builder::Builder;
+pub use self::completion::Completion;
+pub use self::hook::{Context, Deferred, Hook, defer};
+pub use self::phase::Phase;
+pub use self::reason::{Reason, Signal};
+pub use self::report::{HookRun, Outcome, Report, Tally, Usage};
+pub use self::state::{provide, provide_arc, provided};
+pub use self::status::{
+    Wait, draining, draining_token, is_draining, is_ready, is_stopping, ready, shutdown, stopping,
+};
+pub use self::work::{Guard, Refused, guard, spawn, spawn_blocking};

@@ -1,0 +1,87 @@
+//! Which compilation is expanding us, read from the compiler's own arguments.
+
+use std::env;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::LazyLock;
+
+#[derive(Debug, PartialEq)]
+pub struct Compilation {
+    /// Differs between any two crates that can be linked together.
+    pub key: u64,
+    /// The key of the package being built, if Cargo says which that is.
+    pub package: Option<u64>,
+    /// Whether this is the package's library, which other crates find by the package's key.
+    pub is_library: bool,
+}
+
+impl Compilation {
+    /// `None` in an editor's macro process. That expands one hook many times and many crates in
+    /// turn, so it could not number hooks, and gets no ledger.
+    pub fn current() -> Option<&'static Self> {
+        static CURRENT: LazyLock<Option<Compilation>> = LazyLock::new(|| {
+            let args = env::args_os()
+                .skip(1)
+                .map(|arg| arg.to_string_lossy().into_owned());
+            Compilation::identify(&args.collect::<Vec<_>>(), |name| env::var(name).ok())
+        });
+        CURRENT.as_ref()
+    }
+
+    fn identify(args: &[String], variable: impl Fn(&str) -> Option<String>) -> Option<Self> {
+        let is_input = |arg: &String| arg.ends_with(".rs") || arg == "-" || arg.starts_with('@');
+        if !args.iter().any(is_input) {
+            return None;
+        }
+        let name = values(args, "--crate-name").next();
+        let types: Vec<_> = values(args, "--crate-type")
+            .flat_map(|list| list.split(','))
+            .collect();
+        let is_test = args.iter().any(|arg| arg == "--test");
+        let metadata: Vec<_> = values(args, "-C")
+            .filter(|option| option.starts_with("metadata="))
+            .collect();
+        // The compiler tells crates apart by name and metadata. Unlike the whole command line,
+        // those hold no paths, so builds stay reproducible.
+        let key = match name {
+            Some(name) if !metadata.is_empty() => fingerprint(&(name, &metadata, &types, is_test)),
+            _ => fingerprint(&args),
+        };
+        let package = variable("CARGO_PKG_NAME").zip(variable("CARGO_PKG_VERSION"));
+        Some(Self {
+            key,
+            package: package.map(|(name, version)| package_key(&name, &version)),
+            is_library: !is_test
+                && types
+                    .iter()
+                    .any(|kind| ["lib", "rlib", "dylib"].contains(kind))
+                && name.is_some_and(|name| variable("CARGO_CRATE_NAME").as_deref() == Some(name))
+                && !is_example(args),
+        })
+    }
+}
+
+/// An example may be a library too, and is then linked with the package's real one.
+fn is_example(args: &[String]) -> bool {
+    values(args, "--out-dir").any(|directory| std::path::Path::new(directory).ends_with("examples"))
+}
+
+/// The values of a flag, whether joined to it or in the next argument.
+fn values<'a>(args: &'a [String], flag: &'a str) -> impl Iterator<Item = &'a str> {
+    args.iter()
+        .enumerate()
+        .filter_map(move |(position, arg)| match arg.strip_prefix(flag)? {
+            "" => args.get(position + 1).map(String::as_str),
+            joined => Some(joined.strip_prefix('=').unwrap_or(joined)),
+        })
+}
+
+pub fn package_key(name: &str, version: &str) -> u64 {
+    fingerprint(&(name, version))
+}
+
+/// The same in every process built by one compiler, as all the crates of a program are.
+pub fn fingerprint(value: &impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}

@@ -1,0 +1,161 @@
+//! `#[graceful::main]` and `#[graceful::test]`.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{quote, quote_spanned};
+use syn::{Error, Result, ReturnType, Signature, Token};
+
+use crate::budget::{self, Budget};
+use crate::compilation::Compilation;
+use crate::diagnostic::at;
+use crate::function::Function;
+use crate::keys::{self, Keys};
+use crate::runtime::{self, Runtime};
+use crate::selection::{self, Selection};
+use crate::{ledger, lockfile};
+
+const SIGNALS: &[&str] = &["TERM", "INT", "HUP", "QUIT", "USR1", "USR2"];
+
+#[derive(Clone, Copy)]
+pub enum Entry {
+    Main,
+    Test,
+}
+
+impl Entry {
+    /// Emits the function even after an error, so that the error is the only one.
+    pub fn expand(self, args: TokenStream, item: TokenStream) -> TokenStream {
+        let function = match Function::parse(item.clone(), self.attribute()) {
+            Ok(function) => function,
+            Err(error) => return item.into_iter().chain(error.into_compile_error()).collect(),
+        };
+        let Function {
+            attrs,
+            vis,
+            sig,
+            body,
+        } = &function;
+        let name = &sig.ident;
+        let (marker, output) = match self {
+            Self::Main => (None, quote!(-> ::std::process::ExitCode)),
+            Self::Test => {
+                let output = &sig.output;
+                (Some(quote!(#[::core::prelude::v1::test])), quote!(#output))
+            }
+        };
+        // A function of its own keeps the declared return type, so that a wrong `return` is
+        // blamed where it stands. It is marked as generated: it is async whether or not it awaits.
+        let inner = Signature {
+            asyncness: sig.asyncness.map(|token| Token![async](at(&token))),
+            ident: Ident::new("__graceful_body", at(name)),
+            ..sig.clone()
+        };
+        let launch = self
+            .validate(&function)
+            .and_then(|()| self.launch(args, &inner));
+        let launch = launch.unwrap_or_else(|error| {
+            let error = error.into_compile_error();
+            quote!(#error ::core::unreachable!())
+        });
+        let inner = sig.receiver().is_none().then(|| quote!(#inner #body));
+        quote! {
+            #marker
+            #(#attrs)*
+            #vis fn #name() #output {
+                #inner
+                #launch
+            }
+        }
+    }
+
+    fn attribute(self) -> &'static str {
+        match self {
+            Self::Main => "graceful::main",
+            Self::Test => "graceful::test",
+        }
+    }
+
+    fn validate(self, function: &Function) -> Result<()> {
+        let role = format!("a `#[{}]` function", self.attribute());
+        let sig = &function.sig;
+        if sig.asyncness.is_none() {
+            return Err(Error::new_spanned(
+                sig.fn_token,
+                format!("{role} must be `async`"),
+            ));
+        }
+        if !sig.inputs.is_empty() {
+            return Err(Error::new_spanned(
+                &sig.inputs,
+                format!("{role} takes no parameters"),
+            ));
+        }
+        if let Some(attr) = function
+            .attrs
+            .iter()
+            .find(|attr| attr.path().is_ident("test"))
+        {
+            return Err(Error::new_spanned(
+                attr,
+                format!("{role} cannot also be a `#[test]`; remove this"),
+            ));
+        }
+        function.require_callable(&role)
+    }
+
+    /// Checks the budget and hands `inner` to the builder.
+    fn launch(self, args: TokenStream, inner: &Signature) -> Result<TokenStream> {
+        let (own_key, default_flavor, method) = match self {
+            Self::Main => ("signals", runtime::MULTI_THREAD, "run"),
+            Self::Test => ("start_paused", runtime::CURRENT_THREAD, "test"),
+        };
+        let valid = [
+            budget::KEYS,
+            &[own_key],
+            runtime::KEYS,
+            selection::KEYS,
+            &["crate"],
+        ];
+        let keys = Keys::parse(args, &valid.concat())?;
+        let krate = keys.crate_path()?;
+        let terms = Budget::read(&keys)?.expand(&krate);
+        let runtime = Runtime::read(&keys, default_flavor)?.expand(&krate);
+        let paths = Selection::read(&keys)?;
+        let signals =
+            signals(&keys)?.map(|signals| quote!(.signals(&[#(#krate::Signal::#signals),*])));
+
+        let (budget, selection) = (quote!(__GRACEFUL_BUDGET), quote!(__GRACEFUL_SELECTION));
+        let (selected, setters) = (paths.expand(&krate), paths.setters(&selection));
+        let check = match self {
+            // Hooks that exist only in tests do not count against the real program.
+            Self::Main => {
+                let check = ledger::check(&krate, lockfile::packages(), &budget, &selection);
+                quote!(#[cfg(not(test))] #check)
+            }
+            // Tests are many, and each is checked in full as it starts, so one package will do.
+            Self::Test => {
+                let package = Compilation::current().and_then(|unit| unit.package);
+                ledger::check(&krate, package.into_iter().collect(), &budget, &selection)
+            }
+        };
+        let place = match &inner.output {
+            ReturnType::Type(_, returned) => at(returned),
+            ReturnType::Default => Span::call_site(),
+        };
+        let method = Ident::new(method, place);
+        let call = quote_spanned!(place=> .#method(__graceful_body));
+        Ok(quote! {
+            const #budget: #krate::Budget = #terms;
+            const #selection: #krate::__private::Selection = #selected;
+            #check
+            #krate::Builder::new(#budget).runtime(#runtime) #signals #setters #call
+        })
+    }
+}
+
+fn signals(keys: &Keys) -> Result<Option<Vec<Ident>>> {
+    keys.read("signals", |value| {
+        keys::list(value, "[\"TERM\", \"INT\"]", |signal| {
+            keys::choice(signal, "signal", "SIG", SIGNALS).map(keys::variant)
+        })
+    })
+}

@@ -1,0 +1,223 @@
+//! The arithmetic of `pause + drain + cleanup + margin ≤ grace`.
+//!
+//! It is all `const`, so that the compiler and the check at start-up run the same code.
+
+mod advice;
+mod bill;
+mod claim;
+#[cfg(test)]
+mod tests;
+
+use std::time::Duration;
+
+pub(crate) use self::bill::Bill;
+pub use self::claim::Claim;
+pub(crate) use self::claim::Claimed;
+use crate::phase::Period;
+
+/// Above any real use, and far below where an `Instant` would overflow.
+pub(crate) const LONGEST: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+const LONGEST_DEFAULT_PAUSE: Duration = Duration::from_secs(5);
+const LONGEST_DEFAULT_MARGIN: Duration = Duration::from_millis(500);
+
+/// How the time between the signal and the platform's SIGKILL is spent.
+///
+/// `pause + drain + cleanup + margin` must fit in `grace`, or the [`Builder`](crate::Builder)
+/// refuses to start. No term may be longer than 365 days.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// const BUDGET: graceful::Budget =
+///     graceful::Budget::new(Duration::from_secs(20), Duration::from_secs(30))
+///         .pause(Duration::from_secs(5));
+/// ```
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Budget {
+    /// By [`Period`]. `None` asks for the default.
+    periods: [Option<Duration>; 3],
+    margin: Option<Duration>,
+    grace: Duration,
+}
+
+impl Budget {
+    /// A budget that waits up to `drain` for tracked work, on a platform that allows `grace`.
+    pub const fn new(drain: Duration, grace: Duration) -> Self {
+        Self {
+            periods: [None, Some(drain), None],
+            margin: None,
+            grace,
+        }
+    }
+
+    /// Sets how long requests are still served after readiness fails.
+    ///
+    /// The default is a third of what `drain` and `margin` leave, and at most 5 s.
+    pub const fn pause(self, pause: Duration) -> Self {
+        self.with(Period::Pause, pause)
+    }
+
+    /// Caps the time for hooks after the drain.
+    ///
+    /// By default they get all that is left, with whatever the pause and the drain did not use.
+    pub const fn cleanup(self, cleanup: Duration) -> Self {
+        self.with(Period::Cleanup, cleanup)
+    }
+
+    /// Sets the time kept back for the cut and the exit, which cannot be zero.
+    ///
+    /// The default is the lesser of 500 ms and a tenth of `grace`.
+    pub const fn margin(mut self, margin: Duration) -> Self {
+        self.margin = Some(margin);
+        self
+    }
+
+    const fn with(mut self, period: Period, length: Duration) -> Self {
+        self.periods[period as usize] = Some(length);
+        self
+    }
+
+    const fn stated(&self, period: Period) -> Option<Duration> {
+        self.periods[period as usize]
+    }
+
+    /// Fills in the defaults.
+    const fn terms(&self) -> Terms {
+        let margin = match self.margin {
+            Some(margin) => margin,
+            None => {
+                let tenth = min(fraction(self.grace, 10), LONGEST_DEFAULT_MARGIN);
+                max(tenth, Duration::from_millis(1))
+            }
+        };
+        let drain = or(self.stated(Period::Drain), Duration::ZERO);
+        let left = self.grace.saturating_sub(drain).saturating_sub(margin);
+        let third = min(fraction(left, 3), LONGEST_DEFAULT_PAUSE);
+        let pause = or(self.stated(Period::Pause), third);
+        Terms {
+            pause,
+            drain,
+            cleanup: or(self.stated(Period::Cleanup), left.saturating_sub(pause)),
+            cleanup_is_cap: self.stated(Period::Cleanup).is_some(),
+            margin,
+            grace: self.grace,
+        }
+    }
+
+    /// The first thing that is wrong with this budget, if anything is.
+    const fn fault(&self, claimed: &Claimed) -> Option<Fault> {
+        let terms = self.terms();
+        let longest = max(
+            max(terms.pause, terms.drain),
+            max(terms.cleanup, terms.margin),
+        );
+        if longer(max(longest, terms.grace), LONGEST) {
+            return Some(Fault::TooLong);
+        }
+        if terms.margin.is_zero() {
+            return Some(Fault::NoMargin);
+        }
+        let total = terms.total(claimed);
+        if longer(total, terms.grace) {
+            return Some(Fault::Over(total.saturating_sub(terms.grace)));
+        }
+        let mut periods = Period::ALL.as_slice();
+        while let [period, rest @ ..] = periods {
+            let excess = claimed.of(*period).saturating_sub(terms.of(*period));
+            if !excess.is_zero() {
+                return Some(Fault::Crowded(*period, excess));
+            }
+            periods = rest;
+        }
+        None
+    }
+
+    /// The check. It sorts `claims` into the order in which they run.
+    pub(crate) const fn check(&self, claims: &mut [Claim<'_>]) -> Result<Terms, Fault> {
+        claim::sort(claims);
+        match self.fault(&Claimed::sum(claims)) {
+            Some(fault) => Err(fault),
+            None => Ok(self.terms()),
+        }
+    }
+}
+
+/// The check, for a `const`: a fault becomes the compiler's error.
+#[track_caller]
+pub const fn enforce(budget: &Budget, claims: &mut [Claim<'_>]) {
+    if let Err(fault) = budget.check(claims) {
+        panic!("{}", Bill::new(budget, claims, fault).as_str());
+    }
+}
+
+/// A budget with its defaults filled in.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Terms {
+    pub pause: Duration,
+    pub drain: Duration,
+    pub cleanup: Duration,
+    pub cleanup_is_cap: bool,
+    pub margin: Duration,
+    pub grace: Duration,
+}
+
+impl Terms {
+    pub const fn of(&self, period: Period) -> Duration {
+        match period {
+            Period::Pause => self.pause,
+            Period::Drain => self.drain,
+            Period::Cleanup => self.cleanup,
+        }
+    }
+
+    /// What `period` adds to the sum. Left to its default, cleanup needs what its hooks claim.
+    const fn charge(&self, period: Period, claimed: &Claimed) -> Duration {
+        match period {
+            Period::Cleanup if !self.cleanup_is_cap => claimed.of(period),
+            _ => self.of(period),
+        }
+    }
+
+    const fn total(&self, claimed: &Claimed) -> Duration {
+        self.pause
+            .saturating_add(self.drain)
+            .saturating_add(self.charge(Period::Cleanup, claimed))
+            .saturating_add(self.margin)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Fault {
+    TooLong,
+    NoMargin,
+    /// The sum exceeds `grace` by this much.
+    Over(Duration),
+    /// The hooks of a period exceed it by this much.
+    Crowded(Period, Duration),
+}
+
+/// Rounded down to a millisecond, so that defaults read well.
+const fn fraction(length: Duration, divisor: u64) -> Duration {
+    Duration::from_millis(min(length, LONGEST).as_millis() as u64 / divisor)
+}
+
+// Comparing `Duration`s is not `const` yet, nor is `Option::unwrap_or`.
+const fn longer(this: Duration, other: Duration) -> bool {
+    this.as_nanos() > other.as_nanos()
+}
+
+const fn min(this: Duration, other: Duration) -> Duration {
+    if longer(this, other) { other } else { this }
+}
+
+const fn max(this: Duration, other: Duration) -> Duration {
+    if longer(this, other) { this } else { other }
+}
+
+const fn or(stated: Option<Duration>, default: Duration) -> Duration {
+    match stated {
+        Some(length) => length,
+        None => default,
+    }
+}

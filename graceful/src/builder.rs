@@ -1,0 +1,132 @@
+//! Running a program or a test without the attributes.
+
+use std::process::{ExitCode, Termination};
+
+use tokio::runtime;
+
+use crate::plan::Plan;
+use crate::registry::Selection;
+use crate::{Budget, Hook, Signal, process, testing};
+
+/// Runs a program under a [`Budget`]: what [`#[graceful::main]`](crate::main) expands to.
+///
+/// It starts with the hooks that [`#[on_shutdown]`](crate::on_shutdown) declares. The budget is
+/// checked as the program starts; only the attribute can check it at compile time.
+///
+/// ```
+/// use std::{process::ExitCode, time::Duration};
+/// use graceful::{Budget, Builder, Hook, Phase};
+///
+/// fn main() -> ExitCode {
+///     let budget = Budget::new(Duration::from_secs(25), Duration::from_secs(30));
+///     Builder::new(budget)
+///         .hook(Hook::blocking(Phase::Flush, "goodbye", |_| println!("goodbye")))
+///         .run(|| async {
+///             graceful::spawn(async { println!("this finishes first") });
+///         })
+/// }
+/// ```
+#[derive(Debug)]
+#[must_use]
+pub struct Builder {
+    budget: Budget,
+    runtime: Option<runtime::Builder>,
+    signals: Vec<Signal>,
+    selection: Selection,
+    hooks: Vec<Hook>,
+}
+
+impl Builder {
+    /// Starts from `budget`, with every declared hook.
+    pub fn new(budget: Budget) -> Self {
+        Self {
+            budget,
+            runtime: None,
+            signals: vec![Signal::Term, Signal::Int],
+            selection: Selection::default(),
+            hooks: Vec::new(),
+        }
+    }
+
+    /// Sets how the application's runtime is built. Its timer and I/O drivers are always enabled.
+    ///
+    /// The default is multi-threaded for [`run`](Self::run), and current-thread for
+    /// [`test`](Self::test), which replaces any `on_thread_start`.
+    pub fn runtime(mut self, runtime: runtime::Builder) -> Self {
+        self.runtime = Some(runtime);
+        self
+    }
+
+    /// Sets the signals that begin a shutdown. The default is SIGTERM and SIGINT.
+    pub fn signals(mut self, signals: &[Signal]) -> Self {
+        self.signals = signals.to_vec();
+        self
+    }
+
+    /// Takes only the declared hooks and workers under these paths, such as `my_library::db`.
+    ///
+    /// A path that holds none is an error at start-up.
+    pub fn only(mut self, paths: &'static [&'static str]) -> Self {
+        self.selection.only = Some(paths);
+        self
+    }
+
+    /// Leaves out the declared hooks and workers under these paths.
+    pub fn skip(mut self, paths: &'static [&'static str]) -> Self {
+        self.selection.skip = paths;
+        self
+    }
+
+    /// Adds a hook.
+    pub fn hook(mut self, hook: Hook) -> Self {
+        self.hooks.push(hook);
+        self
+    }
+
+    /// Runs `main` as the program, shuts down, and returns the code to exit with.
+    ///
+    /// Call it once, and exit when it returns: a process that lingers is ended before `grace`.
+    /// If the budget does not fit, it says why on stderr and returns 1 without calling `main`.
+    #[must_use = "return this from `main`"]
+    pub fn run<F, Fut>(self, main: F) -> ExitCode
+    where
+        F: FnOnce() -> Fut,
+        Fut: Future<Output: Termination>,
+    {
+        let runtime = self
+            .runtime
+            .unwrap_or_else(runtime::Builder::new_multi_thread);
+        let plan = Plan::new(self.budget, self.selection, self.hooks);
+        // Boxed at once: `main`'s future may be most of the stack.
+        process::run(
+            plan,
+            runtime,
+            &self.signals,
+            Box::pin(async { Box::pin(main()).await.report() }),
+        )
+    }
+
+    /// Runs `test` with a lifecycle of its own. See [`testing`].
+    ///
+    /// # Panics
+    ///
+    /// If the budget does not fit, or if the shutdown was not clean and `test` never asked for its report.
+    #[track_caller]
+    pub fn test<F, Fut>(self, test: F) -> Fut::Output
+    where
+        F: FnOnce() -> Fut,
+        Fut: Future,
+    {
+        let runtime = self
+            .runtime
+            .unwrap_or_else(runtime::Builder::new_current_thread);
+        let plan = Plan::new(self.budget, self.selection, self.hooks);
+        let mut output = None;
+        testing::run(
+            plan,
+            runtime,
+            Box::pin(async { output = Some(Box::pin(test()).await) }),
+        );
+        output.expect("a test that did not finish has panicked")
+    }
+}

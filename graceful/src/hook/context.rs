@@ -1,0 +1,39 @@
+//! What a hook is told.
+
+use tokio::time::Instant;
+
+use crate::Reason;
+
+/// What a hook can know about the shutdown. Take it by value, as any parameter.
+///
+/// ```
+/// # async fn upload_cache() {}
+/// async fn save_cache(context: graceful::Context) {
+///     if !context.was_cut() {
+///         let _ = tokio::time::timeout_at(context.deadline(), upload_cache()).await;
+///     }
+/// }
+/// ```
+#[derive(Clone, Debug)]
+pub struct Context {
+    pub(crate) reason: Reason,
+    pub(crate) deadline: Instant,
+    pub(crate) was_cut: bool,
+}
+
+impl Context {
+    /// What began the shutdown.
+    pub fn reason(&self) -> &Reason {
+        &self.reason
+    }
+
+    /// When this hook's time is up.
+    pub fn deadline(&self) -> Instant {
+        self.deadline
+    }
+
+    /// Whether the drain ended with tracked work unfinished. It is false before the drain ends.
+    pub fn was_cut(&self) -> bool {
+        self.was_cut
+    }
+}

@@ -1,0 +1,203 @@
+//! What a program and its supervisor share, and how free functions find it.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::ops::Deref;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use tokio_util::sync::CancellationToken;
+
+use crate::Reason;
+use crate::hook::Deferrals;
+use crate::report::{Incidents, Tally};
+use crate::roster::Roster;
+use crate::stage::{Reached, Stage, Stages};
+use crate::state::{Need, State};
+use crate::sync::Mutex;
+use crate::testing::Delivery;
+use crate::track::Tracker;
+
+pub(crate) struct Lifecycle {
+    pub stages: Stages,
+    pub work: Tracker,
+    pub roster: Roster,
+    pub state: State,
+    pub deferrals: Deferrals,
+    pub incidents: Mutex<Incidents>,
+    pub draining_token: CancellationToken,
+    /// Cancelled to skip what is left of the pause and the drain.
+    pub hurry: CancellationToken,
+    /// Cancelled if `ready` finds state missing.
+    pub failed_start: CancellationToken,
+    /// Where a test's shutdown leaves its report.
+    pub for_test: Delivery,
+    /// Each hook or worker, with what must be provided for it by `ready`.
+    dependents: OnceLock<Vec<(String, Vec<Need>)>>,
+    start_up_ended: AtomicBool,
+    reason: OnceLock<Reason>,
+}
+
+static PROCESS: LazyLock<Lifecycle> = LazyLock::new(|| Lifecycle::new(Tracker::PROCESS));
+
+thread_local! {
+    /// Whether `TEST` is set. It has no destructor, so it costs one load to read.
+    static IN_TEST: Cell<bool> = const { Cell::new(false) };
+    static TEST: RefCell<Option<Arc<Lifecycle>>> = const { RefCell::new(None) };
+}
+
+/// Lends the current lifecycle: this thread's test's, or else the process's.
+#[inline]
+pub(crate) fn with<T>(read: impl FnOnce(&Lifecycle) -> T) -> T {
+    read(&Handle::current())
+}
+
+/// The current lifecycle's tracked work.
+#[inline]
+pub(crate) fn tracker() -> Tracker {
+    Handle::current()
+        .0
+        .map_or(Tracker::PROCESS, |test| test.work.clone())
+}
+
+/// A lifecycle. The process's has no reference count, which threads would contend for.
+#[derive(Clone)]
+pub(crate) struct Handle(Option<Arc<Lifecycle>>);
+
+impl Handle {
+    pub const PROCESS: Self = Self(None);
+
+    pub fn for_test() -> Self {
+        Self(Some(Arc::new(Lifecycle::new(Tracker::new()))))
+    }
+
+    pub fn is_test(&self) -> bool {
+        self.0.is_some()
+    }
+
+    #[inline]
+    pub fn current() -> Self {
+        if IN_TEST.get() {
+            Self::of_test()
+        } else {
+            Self::PROCESS
+        }
+    }
+
+    #[cold]
+    fn of_test() -> Self {
+        Self(TEST.try_with(|test| test.borrow().clone()).ok().flatten())
+    }
+
+    /// Makes this the calling thread's lifecycle, and returns the one that was.
+    pub fn make_current(self) -> Self {
+        IN_TEST.set(self.0.is_some());
+        Self(TEST.replace(self.0))
+    }
+
+    /// Completes once `stage` has been reached.
+    #[inline]
+    pub fn reached(self, stage: Stage) -> Reached<Self> {
+        Reached::new(self, stage)
+    }
+}
+
+impl Deref for Handle {
+    type Target = Lifecycle;
+
+    #[inline]
+    fn deref(&self) -> &Lifecycle {
+        self.0.as_deref().unwrap_or_else(|| &PROCESS)
+    }
+}
+
+impl AsRef<Stages> for Lifecycle {
+    #[inline]
+    fn as_ref(&self) -> &Stages {
+        &self.stages
+    }
+}
+
+impl Lifecycle {
+    fn new(work: Tracker) -> Self {
+        Self {
+            stages: Stages::new(),
+            work,
+            roster: Roster::default(),
+            state: State::default(),
+            deferrals: Deferrals::default(),
+            incidents: Mutex::default(),
+            draining_token: CancellationToken::new(),
+            hurry: CancellationToken::new(),
+            failed_start: CancellationToken::new(),
+            for_test: Delivery::default(),
+            dependents: OnceLock::new(),
+            start_up_ended: AtomicBool::new(false),
+            reason: OnceLock::new(),
+        }
+    }
+
+    /// Completes once `stage` has been reached.
+    pub fn at(&self, stage: Stage) -> Reached<&Self> {
+        Reached::new(self, stage)
+    }
+
+    /// Brings an inert lifecycle to life. Returns false if that was done before.
+    pub fn start(&self, dependents: Vec<(String, Vec<Need>)>) -> bool {
+        self.dependents.set(dependents).is_ok() && self.stages.advance(Stage::Starting)
+    }
+
+    pub fn ready(&self) {
+        let Some(dependents) = self.dependents.get() else {
+            return;
+        };
+        if self.start_up_ended.swap(true, Ordering::Relaxed) {
+            return;
+        }
+        let missing: Vec<_> = dependents
+            .iter()
+            .filter_map(|(name, needs)| Some(format!("{name} {}", self.state.lacks(needs)?)))
+            .collect();
+        if missing.is_empty() {
+            self.stages.advance(Stage::Ready);
+        } else {
+            self.incidents.lock().failures.extend(missing);
+            self.begin(Reason::StateMissing);
+            self.failed_start.cancel();
+        }
+    }
+
+    /// Whether a hook that lacks its state is to be skipped, rather than counted as a failure.
+    pub fn excuses_missing_state(&self) -> bool {
+        let ended_early = !self.start_up_ended.load(Ordering::Relaxed)
+            && self.reason.get().is_some_and(Reason::is_end_of_main);
+        // A failed start has named them all already.
+        ended_early || self.failed_start.is_cancelled()
+    }
+
+    pub fn begin(&self, reason: Reason) {
+        if self.stages.has_reached(Stage::Starting) {
+            self.reason.get_or_init(|| reason);
+            self.stages.advance(Stage::Stopping);
+        }
+    }
+
+    /// Completes when a shutdown begins.
+    pub async fn reason(&self) -> &Reason {
+        self.at(Stage::Stopping).await;
+        self.reason.wait()
+    }
+
+    pub fn record_refused(&self, name: String) {
+        *self.incidents.lock().refused.entry(name).or_default() += 1;
+    }
+
+    /// All the tracked work that has not ended.
+    pub fn outstanding(&self) -> Vec<Tally> {
+        let mut by_name = BTreeMap::<String, usize>::new();
+        for (name, count) in self.work.census().chain(self.roster.census()) {
+            *by_name.entry(name).or_default() += count;
+        }
+        Tally::list(by_name)
+    }
+}

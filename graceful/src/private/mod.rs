@@ -1,0 +1,29 @@
+//! What the attributes' expansions name. Not public API: any release may change it.
+
+mod crate_path;
+pub mod ledger;
+mod parameter;
+mod test_util;
+
+pub use {inventory, tokio};
+
+pub use self::crate_path::CratePath;
+pub use self::parameter::{
+    AnyOther, Identity, optional_parameter, required_parameter, value_parameter,
+};
+pub use self::test_util::WithoutTestUtil;
+pub use crate::budget::{Claim, enforce};
+pub use crate::registry::{DeclaredHook, Selection};
+
+use crate::Completion;
+
+/// An assertion for a `const`, which the compiler reports at the caller.
+#[track_caller]
+pub const fn require(holds: bool, message: &str) {
+    assert!(holds, "{}", message);
+}
+
+/// The one place where a declared hook's return type must meet a bound.
+pub fn outcome<Marker>(returned: impl Completion<Marker>) -> Result<(), String> {
+    returned.into_result()
+}

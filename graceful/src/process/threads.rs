@@ -1,0 +1,144 @@
+//! The sequence's host in a real process: all the user's code runs on other threads.
+
+use std::cell::{Cell, RefCell};
+use std::io::{self, IsTerminal, Write};
+use std::rc::Rc;
+use std::thread;
+use std::time::Duration;
+
+use tokio::runtime::{self, Runtime};
+use tokio::sync::oneshot;
+
+use super::outlet::Outlet;
+use crate::Outcome;
+use crate::sequence::{Host, Job, LocalFuture};
+
+/// Two, so that one task which blocks does not stop the timers of every hook.
+const HOOK_RUNTIME_WORKERS: usize = 2;
+
+/// All made before `main` starts, since by the shutdown there may be no file descriptor left.
+pub(super) struct Resources {
+    hook_runtime: Runtime,
+    log: Outlet,
+    stderr: Outlet,
+}
+
+impl Resources {
+    pub fn acquire() -> io::Result<Self> {
+        Ok(Self {
+            hook_runtime: hook_runtime()?,
+            log: Outlet::open("graceful-log")?,
+            stderr: Outlet::open("graceful-stderr")?,
+        })
+    }
+}
+
+fn hook_runtime() -> io::Result<Runtime> {
+    let mut builder = runtime::Builder::new_multi_thread();
+    builder
+        .worker_threads(HOOK_RUNTIME_WORKERS)
+        .thread_name("graceful-hook-io")
+        .enable_all()
+        .build()
+}
+
+pub(super) struct Threads {
+    /// Hooks use the last. Earlier ones may still drive what earlier hooks opened.
+    pub hook_runtimes: RefCell<Vec<Runtime>>,
+    pub log: Outlet,
+    pub stderr: Outlet,
+    /// How many SIGINTs have counted.
+    interrupts: Rc<Cell<u8>>,
+}
+
+impl Threads {
+    pub fn new(resources: Resources, interrupts: Rc<Cell<u8>>) -> Self {
+        let Resources {
+            hook_runtime,
+            log,
+            stderr,
+        } = resources;
+        Self {
+            hook_runtimes: RefCell::new(vec![hook_runtime]),
+            log,
+            stderr,
+            interrupts,
+        }
+    }
+
+    /// Writes to stderr, subscriber or none.
+    pub fn tell(&self, text: String) {
+        self.stderr.send(move || tell(&text));
+    }
+}
+
+/// Unlike `eprintln!`, this makes one write, and does not panic if stderr is closed.
+pub(super) fn tell(text: &str) {
+    let _ = io::stderr().write_all(format!("graceful: {text}\n").as_bytes());
+}
+
+impl Host for Threads {
+    fn start(&self, job: Job, _limit: Duration) -> LocalFuture<Outcome> {
+        let runtimes = self.hook_runtimes.borrow();
+        let runtime = runtimes
+            .last()
+            .expect("runtimes are kept until teardown")
+            .handle()
+            .clone();
+        let (mut sender, receiver) = oneshot::channel();
+        let thread = thread::Builder::new()
+            .name("graceful-hook".to_owned())
+            .spawn(move || {
+                let _entered = runtime.enter();
+                let outcome = match job {
+                    Job::Blocking(run) => run(),
+                    Job::Async(start) => runtime.block_on(async {
+                        tokio::select! {
+                            biased;
+                            () = sender.closed() => Outcome::TimedOut,
+                            outcome = start() => outcome,
+                        }
+                    }),
+                };
+                let _ = sender.send(outcome);
+            });
+        Box::pin(async move {
+            match thread {
+                Ok(_) => receiver
+                    .await
+                    .unwrap_or_else(|_| Outcome::Panicked("in a destructor".to_owned())),
+                Err(error) => {
+                    Outcome::Failed(format!("no thread could be started for it: {error}"))
+                }
+            }
+        })
+    }
+
+    fn recover(&self) {
+        // If there cannot be a fresh one, the old one may still work.
+        self.hook_runtimes.borrow_mut().extend(hook_runtime());
+    }
+
+    fn log(&self, event: impl FnOnce() + Send + 'static) {
+        self.log.send(event);
+    }
+
+    async fn logged(&self) {
+        self.log.flushed().await;
+    }
+
+    fn is_interactive(&self) -> bool {
+        io::stdin().is_terminal() || io::stderr().is_terminal()
+    }
+
+    fn show_progress(&self, text: String) {
+        if io::stderr().is_terminal() {
+            let times = if self.interrupts.get() == 0 {
+                "twice"
+            } else {
+                "again"
+            };
+            self.tell(format!("{text} (Ctrl-C {times} skips it)"));
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! What the attributes declare, and which of it a program takes.
+
+use crate::Hook;
+
+/// What `#[on_shutdown]` submits.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct DeclaredHook {
+    /// The function's module path and name.
+    pub path: &'static str,
+    pub build: fn() -> Hook,
+}
+
+inventory::collect!(DeclaredHook);
+
+/// The `only` and `skip` keys.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Selection {
+    pub only: Option<&'static [&'static str]>,
+    pub skip: &'static [&'static str],
+}
+
+impl Selection {
+    pub const fn includes(&self, path: &str) -> bool {
+        let wanted = match self.only {
+            Some(only) => is_under_any(path, only),
+            None => true,
+        };
+        wanted && !is_under_any(path, self.skip)
+    }
+
+    pub(crate) fn hooks(&self) -> impl Iterator<Item = Hook> {
+        let declared = inventory::iter::<DeclaredHook>.into_iter();
+        declared
+            .filter(|hook| self.includes(hook.path))
+            .map(|hook| (hook.build)())
+    }
+
+    /// A path in `only` that selects nothing. A slip there would drop a flush in silence.
+    pub(crate) fn unmatched(&self) -> Option<&'static str> {
+        let paths = || {
+            inventory::iter::<DeclaredHook>
+                .into_iter()
+                .map(|hook| hook.path)
+        };
+        self.only?
+            .iter()
+            .copied()
+            .find(|module| !paths().any(|path| is_under(path, module)))
+    }
+}
+
+const fn is_under_any(path: &str, mut modules: &[&str]) -> bool {
+    while let [module, rest @ ..] = modules {
+        if is_under(path, module) {
+            return true;
+        }
+        modules = rest;
+    }
+    false
+}
+
+const fn is_under(path: &str, module: &str) -> bool {
+    let (mut path, mut module) = (path.as_bytes(), module.as_bytes());
+    while let ([left, path_rest @ ..], [right, module_rest @ ..]) = (path, module)
+        && *left == *right
+    {
+        (path, module) = (path_rest, module_rest);
+    }
+    module.is_empty() && matches!(path, [] | [b':', ..])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_match_by_whole_segments() {
+        let selection = Selection {
+            only: Some(&["app::db", "sdk"]),
+            skip: &["app::db::vacuum"],
+        };
+        let paths = ["app::db::close", "sdk::a::b", "app::db::vacuum_log"];
+        assert!(paths.iter().all(|path| selection.includes(path)));
+        let paths = [
+            "app::dbx::close",
+            "app",
+            "app::db::vacuum",
+            "app::db::vacuum::run",
+        ];
+        assert!(!paths.iter().any(|path| selection.includes(path)));
+    }
+}

@@ -1,0 +1,33 @@
+//! How the margin is spent. In the worst case the process is gone with 15/32 of it to spare.
+
+use std::time::Duration;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Margin(pub Duration);
+
+impl Margin {
+    /// For the destructors of cut tasks.
+    pub fn cut(self) -> Duration {
+        self.0 / 4
+    }
+
+    /// How late hooks may run before their timeouts are shortened. Timers fire late, and that adds up.
+    pub fn slack(self) -> Duration {
+        self.0 / 16
+    }
+
+    /// The least that anything is given, however late the shutdown is running.
+    pub fn floor(self) -> Duration {
+        self.0 / 64
+    }
+
+    /// How long before `grace` the process is ended by force.
+    pub fn forced_exit(self) -> Duration {
+        self.0 * 9 / 16
+    }
+
+    /// How long a forced exit waits for stderr.
+    pub fn last_words(self) -> Duration {
+        self.0 / 32
+    }
+}

@@ -1,0 +1,257 @@
+//! The shutdown itself, from the first signal to the last destructor.
+//!
+//! It runs none of the user's code: that goes to its [`Host`]. Every wait has a deadline.
+
+mod allowance;
+mod host;
+mod margin;
+mod progress;
+mod steps;
+mod turn;
+
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep_until, timeout};
+use tracing::{info, warn};
+
+pub(crate) use self::host::{Host, Job, LocalFuture};
+pub(crate) use self::margin::Margin;
+use self::steps::Steps;
+use crate::budget::Terms;
+use crate::completion::caught;
+use crate::lifecycle::Handle;
+use crate::phase::Period;
+use crate::plan::Plan;
+use crate::stage::Stage;
+use crate::{Outcome, Phase, Reason, Report, Signal, Usage};
+
+/// What `main`'s body is called in the report.
+pub(crate) const MAIN: &str = "main";
+/// What Windows allows after a console closes.
+const CONSOLE_GRACE: Duration = Duration::from_secs(5);
+/// A subscriber or pipe that takes longer than this has stalled.
+pub(crate) const LONGEST_OUTPUT_WAIT: Duration = Duration::from_secs(1);
+
+pub(crate) struct Sequence<H> {
+    pub host: H,
+    lifecycle: Handle,
+    terms: Terms,
+    reason: Reason,
+    began: Instant,
+    steps: RefCell<Steps>,
+    /// Kept current, so that a forced exit can tell how far things came.
+    report: RefCell<Report>,
+    log_has_stalled: Cell<bool>,
+}
+
+impl<H: Host> Sequence<H> {
+    /// Completes when a shutdown begins.
+    pub async fn begun(host: H, lifecycle: Handle, plan: Plan) -> Self {
+        let Plan { mut terms, hooks } = plan;
+        let reason = lifecycle.reason().await.clone();
+        if reason == Reason::ConsoleClosed && terms.grace > CONSOLE_GRACE {
+            terms.grace = CONSOLE_GRACE;
+            terms.margin = terms.margin.min(CONSOLE_GRACE / 10);
+        }
+        Self {
+            host,
+            lifecycle,
+            terms,
+            began: Instant::now(),
+            steps: RefCell::new(Steps::new(hooks)),
+            report: RefCell::new(Report::new(reason.clone())),
+            reason,
+            log_has_stalled: Cell::new(false),
+        }
+    }
+
+    pub fn margin(&self) -> Margin {
+        Margin(self.terms.margin)
+    }
+
+    /// When the process must be ended, whatever is left to do.
+    pub fn last_moment(&self) -> Instant {
+        self.began + self.terms.grace - self.margin().forced_exit()
+    }
+
+    /// The report so far.
+    pub fn report(&self) -> Report {
+        self.report
+            .borrow()
+            .clone()
+            .with(&self.lifecycle.incidents.lock())
+    }
+
+    /// Records that something was left behind for want of time.
+    pub fn overran(&self, note: String) {
+        let mut report = self.report.borrow_mut();
+        report.overran = true;
+        report.notes.push(note);
+    }
+
+    /// Must be polled in a `LocalSet`.
+    pub async fn run(&self) {
+        self.pause().await;
+        self.drain().await;
+        let cut_took = self.cut().await;
+        self.clean_up(cut_took).await;
+        self.drop_state().await;
+    }
+
+    async fn pause(&self) {
+        let is_skipped = match &self.reason {
+            Reason::Signal(Signal::Int) => self.host.is_interactive(),
+            reason => reason.is_end_of_main() || *reason == Reason::StateMissing,
+        };
+        let (reason, budget) = (self.reason.clone(), self.terms.pause);
+        let pause = if is_skipped { Duration::ZERO } else { budget };
+        self.host
+            .log(move || info!(target: "graceful", %reason, ?pause, "stopping"));
+        self.run_phase(Phase::Stopping, self.began + budget).await;
+        if !pause.is_zero() {
+            self.lifecycle
+                .hurry
+                .run_until_cancelled(sleep_until(self.began + pause))
+                .await;
+        }
+        self.report.borrow_mut().pause = Usage {
+            used: self.began.elapsed(),
+            budget,
+        };
+    }
+
+    async fn drain(&self) {
+        let (start, budget) = (Instant::now(), self.terms.drain);
+        let deadline = start.min(self.began + self.terms.pause) + budget;
+        self.lifecycle.stages.advance(Stage::Draining);
+        self.lifecycle.draining_token.cancel();
+        self.host
+            .log(move || info!(target: "graceful", limit = ?budget, "draining"));
+        let drained = async {
+            self.run_phase(Phase::Draining, deadline).await;
+            tokio::select! {
+                biased;
+                () = self.lifecycle.work.finished() => {}
+                () = self.lifecycle.hurry.cancelled() => {}
+                () = sleep_until(deadline) => {}
+            }
+        };
+        tokio::select! {
+            biased;
+            () = drained => {}
+            () = self.show_progress(deadline), if self.host.is_interactive() => {}
+        }
+        self.report.borrow_mut().drain = Usage {
+            used: start.elapsed(),
+            budget,
+        };
+    }
+
+    /// Stops whatever the drain left, and returns how long that took.
+    async fn cut(&self) -> Duration {
+        let (start, lifecycle) = (Instant::now(), &self.lifecycle);
+        lifecycle.work.close();
+        let cut = lifecycle.outstanding();
+        lifecycle.stages.advance(Stage::Cut);
+        lifecycle.work.cancel();
+        let limit = self.margin().cut();
+        let _ = timeout(
+            limit.saturating_sub(start.elapsed()),
+            lifecycle.work.finished(),
+        )
+        .await;
+
+        let mut report = self.report.borrow_mut();
+        let (took, count) = (
+            report.drain.used,
+            cut.iter().map(|work| work.count).sum::<usize>(),
+        );
+        self.host.log(move || match count {
+            0 => info!(target: "graceful", ?took, "drained"),
+            _ => warn!(target: "graceful", ?took, count, "the drain ended with work unfinished"),
+        });
+        if cut.iter().any(|work| work.name == MAIN) && !lifecycle.hurry.is_cancelled() {
+            let note = "main used up the drain; unless it was waiting for other work that was cut, make it return at `graceful::draining()`";
+            report.notes.push(note.to_owned());
+        }
+        report.stuck = lifecycle.outstanding();
+        report.cut = cut;
+        start.elapsed().min(limit)
+    }
+
+    async fn clean_up(&self, cut_took: Duration) {
+        let (start, terms) = (Instant::now(), self.terms);
+        // The margin pays for the cut, so the hooks lose nothing to it.
+        let mut end = self.began + terms.grace - terms.margin + cut_took;
+        if terms.cleanup_is_cap {
+            end = end.min(start + terms.cleanup);
+        }
+        let record_usage = || {
+            self.report.borrow_mut().cleanup = Usage {
+                used: start.elapsed(),
+                budget: end - start,
+            }
+        };
+        for phase in [Phase::Flush, Phase::Release, Phase::Close] {
+            self.run_phase(phase, end).await;
+            record_usage();
+        }
+
+        let report = Arc::new(self.report());
+        // Only the user's own `provide(report)` could be in the way, and then that one will do.
+        let _ = self.lifecycle.state.insert(&report);
+        self.host.log(move || {
+            let exit_code = report.exit_code();
+            if report.is_clean() {
+                info!(target: "graceful", exit_code, "{report}");
+            } else {
+                warn!(target: "graceful", exit_code, "{report}");
+            }
+        });
+        // Telemetry hooks flush the subscriber, which must have the report by then.
+        let unclaimed =
+            (end - Instant::now()).saturating_sub(self.steps.borrow().claim(Period::Cleanup));
+        self.wait_for_log(unclaimed / 2).await;
+
+        self.run_phase(Phase::Telemetry, end).await;
+        self.lifecycle.deferrals.close();
+        self.run_deferred(Phase::ALL, Period::Cleanup, end).await;
+        record_usage();
+    }
+
+    /// Each destructor gets half the time that is left, so one that hangs spares the log's guard.
+    async fn drop_state(&self) {
+        let half_of_the_rest = || (self.last_moment() - Instant::now()) / 2;
+        self.wait_for_log(half_of_the_rest()).await;
+        while let Some(value) = self.lifecycle.state.take_newest() {
+            let (name, limit) = (
+                value.type_name(),
+                half_of_the_rest().max(self.margin().floor()),
+            );
+            let job = Job::Blocking(Box::new(|| turn::outcome(caught(|| drop(value)).map(Ok))));
+            match timeout(limit, self.host.start(job, limit)).await {
+                Ok(Outcome::Panicked(why) | Outcome::Failed(why)) => {
+                    self.report
+                        .borrow_mut()
+                        .failures
+                        .push(format!("dropping `{name}`: {why}"));
+                }
+                Ok(_) => {}
+                Err(_) => self.overran(format!("dropping `{name}` did not end in time")),
+            }
+        }
+    }
+
+    async fn wait_for_log(&self, spare: Duration) {
+        let spare = if self.log_has_stalled.get() {
+            Duration::ZERO
+        } else {
+            spare.min(LONGEST_OUTPUT_WAIT)
+        };
+        let waited = timeout(spare.max(self.margin().floor()), self.host.logged()).await;
+        self.log_has_stalled
+            .set(waited.is_err() && (self.log_has_stalled.get() || spare == LONGEST_OUTPUT_WAIT));
+    }
+}

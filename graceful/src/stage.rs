@@ -1,0 +1,143 @@
+//! How far a lifecycle has come, and waiting for it to come further.
+
+use std::ops::Deref;
+use std::pin::Pin;
+use std::sync::atomic::Ordering;
+use std::task::{Context, Poll, Waker};
+
+use slab::Slab;
+
+use crate::sync::{AtomicU8, Mutex, WAITER_LISTS, thread_number};
+
+/// A lifecycle only moves down this list, and may skip ahead.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub(crate) enum Stage {
+    /// Outside `main` and tests. Nothing stops, and nothing is kept.
+    Inert,
+    Starting,
+    Ready,
+    Stopping,
+    Draining,
+    /// The drain is over. Whatever is still tracked must stop.
+    Cut,
+    /// The hooks have run and the provided values are dropped.
+    Teardown,
+}
+
+/// Aligned so that threads which wait on different lists share no cache line.
+#[derive(Default)]
+#[repr(align(128))]
+struct Waiters(Mutex<Slab<(Stage, Waker)>>);
+
+pub(crate) struct Stages {
+    now: AtomicU8,
+    lists: [Waiters; WAITER_LISTS],
+}
+
+impl Stages {
+    pub fn new() -> Self {
+        Self {
+            now: AtomicU8::new(Stage::Inert as u8),
+            lists: std::array::from_fn(|_| Waiters::default()),
+        }
+    }
+
+    /// Acquire, so that the caller sees whatever was done before the stage began.
+    #[inline]
+    fn now(&self) -> u8 {
+        self.now.load(Ordering::Acquire)
+    }
+
+    #[inline]
+    pub fn has_reached(&self, stage: Stage) -> bool {
+        self.now() >= stage as u8
+    }
+
+    #[inline]
+    pub fn is_ready(&self) -> bool {
+        let now = self.now();
+        now == Stage::Ready as u8 || now == Stage::Inert as u8
+    }
+
+    /// Moves on to `stage`. Returns false if it had already been reached.
+    pub fn advance(&self, stage: Stage) -> bool {
+        if self.now.fetch_max(stage as u8, Ordering::Release) >= stage as u8 {
+            return false;
+        }
+        let mut due = Vec::new();
+        for list in &self.lists {
+            list.0.lock().retain(|_, (awaited, waker)| {
+                if *awaited <= stage {
+                    due.push(std::mem::replace(waker, Waker::noop().clone()));
+                }
+                *awaited > stage
+            });
+        }
+        // Outside the locks, since a waker may poll or drop a waiter.
+        due.into_iter().for_each(Waker::wake);
+        true
+    }
+}
+
+/// Completes once `owner`'s stages have reached one.
+pub(crate) struct Reached<Owner: Deref<Target: AsRef<Stages>>> {
+    owner: Owner,
+    stage: Stage,
+    /// Which list holds our waker, and where. Once the stage is reached, `advance` removes it.
+    place: Option<(u8, usize)>,
+}
+
+impl<Owner: Deref<Target: AsRef<Stages>>> Reached<Owner> {
+    pub fn new(owner: Owner, stage: Stage) -> Self {
+        Self {
+            owner,
+            stage,
+            place: None,
+        }
+    }
+}
+
+impl<Owner: Deref<Target: AsRef<Stages>> + Unpin> Future for Reached<Owner> {
+    type Output = ();
+
+    #[inline]
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
+        let Self {
+            owner,
+            stage,
+            place,
+        } = self.get_mut();
+        let stages: &Stages = (**owner).as_ref();
+        if stages.has_reached(*stage) {
+            return Poll::Ready(());
+        }
+        let list = place.map_or_else(|| (thread_number() % WAITER_LISTS) as u8, |(list, _)| list);
+        let mut waiters = stages.lists[usize::from(list)].0.lock();
+        // If `advance` has been through this list, the lock shows us its stage.
+        if stages.has_reached(*stage) {
+            return Poll::Ready(());
+        }
+        match *place {
+            None => *place = Some((list, waiters.insert((*stage, cx.waker().clone())))),
+            Some((_, key)) if waiters[key].1.will_wake(cx.waker()) => {}
+            Some((_, key)) => {
+                let _stale = std::mem::replace(&mut waiters[key].1, cx.waker().clone());
+                // Dropping a waker may drop its task, and with that another waiter.
+                drop(waiters);
+            }
+        }
+        Poll::Pending
+    }
+}
+
+impl<Owner: Deref<Target: AsRef<Stages>>> Drop for Reached<Owner> {
+    #[inline]
+    fn drop(&mut self) {
+        let stages: &Stages = (*self.owner).as_ref();
+        if let Some((list, key)) = self.place {
+            let mut waiters = stages.lists[usize::from(list)].0.lock();
+            let _waker = (!stages.has_reached(self.stage)).then(|| waiters.remove(key));
+            drop(waiters);
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! The functions that read or move the lifecycle's stage.
+
+use std::fmt;
+use std::panic::Location;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+use tokio_util::sync::CancellationToken;
+
+use crate::Reason;
+use crate::lifecycle::{self, Handle};
+use crate::stage::{Reached, Stage};
+
+/// Ends start-up, and makes [`is_ready`] true unless a shutdown has begun.
+///
+/// Every hook's and worker's parameters must have been [provided](crate::provide) by now. If one
+/// is missing, readiness stays false, `main` is dropped at its next `.await`, and the program
+/// shuts down with exit code 1, naming the hook and the type. Later calls do nothing.
+///
+/// ```
+/// graceful::provide(String::from("state"));
+/// graceful::ready();
+/// assert!(graceful::is_ready());
+/// ```
+pub fn ready() {
+    Handle::current().ready();
+}
+
+/// Begins a shutdown, as SIGTERM does. It is harmless from any thread, any number of times.
+///
+/// ```
+/// fn on_lease_lost() {
+///     graceful::shutdown();
+/// }
+/// ```
+#[track_caller]
+pub fn shutdown() {
+    Handle::current().begin(Reason::Requested(Location::caller()));
+}
+
+/// Whether [`ready`] has been called and no shutdown has begun: the answer for a readiness probe.
+///
+/// Outside `main` and tests it is always true.
+///
+/// ```
+/// let status = if graceful::is_ready() { 200 } else { 503 };
+/// # assert_eq!(status, 200);
+/// ```
+#[inline]
+pub fn is_ready() -> bool {
+    lifecycle::with(|lifecycle| lifecycle.stages.is_ready())
+}
+
+/// Whether a shutdown has begun. It stays true to the end.
+///
+/// ```
+/// # fn warm_cache() {}
+/// if !graceful::is_stopping() {
+///     warm_cache();
+/// }
+/// ```
+#[inline]
+pub fn is_stopping() -> bool {
+    lifecycle::with(|lifecycle| lifecycle.stages.has_reached(Stage::Stopping))
+}
+
+/// Whether the pause is over, so that no more work should be taken in. It stays true to the end.
+///
+/// ```
+/// # fn handle(_: u32) {}
+/// for message in (0..3).take_while(|_| !graceful::is_draining()) {
+///     handle(message);
+/// }
+/// ```
+#[inline]
+pub fn is_draining() -> bool {
+    lifecycle::with(|lifecycle| lifecycle.stages.has_reached(Stage::Draining))
+}
+
+/// Completes when a shutdown begins, or at once if one has.
+///
+/// Requests are still arriving then; to stop taking them, wait for [`draining`].
+///
+/// ```
+/// # async fn refresh_cache() {}
+/// # async fn example() {
+/// tokio::select! {
+///     () = graceful::stopping() => {}
+///     () = refresh_cache() => {}
+/// }
+/// # }
+/// ```
+#[inline]
+pub fn stopping() -> Wait {
+    Wait(Handle::current().reached(Stage::Stopping))
+}
+
+/// Completes when the pause is over and intake should stop, or at once if it is.
+///
+/// ```
+/// # async fn handle(_: String) {}
+/// async fn consume(mut inbox: tokio::sync::mpsc::Receiver<String>) {
+///     loop {
+///         tokio::select! {
+///             () = graceful::draining() => return,
+///             Some(message) = inbox.recv() => handle(message).await,
+///         }
+///     }
+/// }
+/// ```
+#[inline]
+pub fn draining() -> Wait {
+    Wait(Handle::current().reached(Stage::Draining))
+}
+
+/// A token that is cancelled at [`draining`], for libraries that take one.
+///
+/// Each call gives a token of its own: cancelling or dropping it affects no other.
+///
+/// ```
+/// let token = graceful::draining_token();
+/// assert!(!token.is_cancelled());
+/// ```
+pub fn draining_token() -> CancellationToken {
+    Handle::current().draining_token.child_token()
+}
+
+/// The future from [`stopping`] and [`draining`].
+///
+/// It is cancel-safe: dropping it loses nothing, and a new one still sees the stage. It is not
+/// tracked work, and may be polled again after it completes.
+#[must_use = "futures do nothing unless awaited"]
+pub struct Wait(Reached<Handle>);
+
+impl Future for Wait {
+    type Output = ();
+
+    #[inline]
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
+        Pin::new(&mut self.0).poll(cx)
+    }
+}
+
+impl fmt::Debug for Wait {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Wait").finish_non_exhaustive()
+    }
+}

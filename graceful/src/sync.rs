@@ -1,0 +1,30 @@
+//! The primitives under `stage` and `track::count`. The loom models put loom's in their place.
+
+use std::sync::{MutexGuard, PoisonError};
+
+pub(crate) use std::sync::atomic::{AtomicIsize, AtomicU8};
+
+/// How many lists the waiters for a stage are spread over.
+pub(crate) const WAITER_LISTS: usize = 64;
+/// How many call sites one thread can count without a lock.
+pub(crate) const SITES_PER_THREAD: usize = 256;
+
+/// A mutex that ignores poison: a shutdown must go on after any panic.
+#[derive(Debug, Default)]
+pub(crate) struct Mutex<T>(std::sync::Mutex<T>);
+
+impl<T> Mutex<T> {
+    pub fn lock(&self) -> MutexGuard<'_, T> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A small number that differs between threads started near each other.
+#[inline]
+pub(crate) fn thread_number() -> usize {
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    static THREADS: AtomicUsize = AtomicUsize::new(0);
+    thread_local!(static NUMBER: usize = THREADS.fetch_add(1, Ordering::Relaxed));
+    NUMBER.with(|number| *number)
+}

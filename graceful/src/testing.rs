@@ -1,0 +1,158 @@
+//! Testing a shutdown.
+//!
+//! [`#[graceful::test]`](crate::test) gives a test a lifecycle of its own, which the free functions
+//! find from the test's thread and from its runtime's. The shutdown runs the same sequence as in
+//! production, with two differences: async hooks are polled on the test's thread, so that a paused
+//! clock can drive them, and the test's body is not tracked work, so that it can await the report.
+//!
+//! A test that ends without calling [`shutdown`] is shut down all the same, and fails if that is not clean.
+
+use std::panic::{Location, resume_unwind};
+use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{OnceLock, mpsc};
+use std::time::Duration;
+use std::{future, thread};
+
+use tokio::runtime;
+use tokio::task::LocalSet;
+
+use crate::completion::caught_async;
+use crate::lifecycle::Handle;
+use crate::plan::Plan;
+use crate::sequence::{Host, Job, LocalFuture, Sequence};
+use crate::stage::Stage;
+use crate::{Outcome, Reason, Report};
+
+/// Begins the test's shutdown, unless it has begun, and yields its report.
+///
+/// The shutdown begins with this call, and goes on whether or not the future is awaited or dropped.
+/// So a test can look at each stage before it awaits the report.
+///
+/// ```test_harness,standalone_crate
+/// #[graceful::test(drain = "25s", grace = "30s", start_paused = true)]
+/// async fn readiness_fails_first() {
+///     graceful::ready();
+///     let report = graceful::testing::shutdown();
+///     assert!(!graceful::is_ready() && !graceful::is_draining());
+///     assert!(report.await.is_clean());
+/// }
+/// ```
+///
+/// # Panics
+///
+/// Outside `#[graceful::test]` and [`Builder::test`](crate::Builder::test).
+#[track_caller]
+pub fn shutdown() -> impl Future<Output = Report> + Send + 'static {
+    let lifecycle = Handle::current();
+    assert!(
+        lifecycle.is_test(),
+        "`graceful::testing::shutdown` works only under `#[graceful::test]`"
+    );
+    lifecycle.begin(Reason::Requested(Location::caller()));
+    async move {
+        lifecycle.at(Stage::Teardown).await;
+        lifecycle
+            .for_test
+            .was_collected
+            .store(true, Ordering::Relaxed);
+        lifecycle.for_test.report.wait().clone()
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Delivery {
+    report: OnceLock<Report>,
+    was_collected: AtomicBool,
+}
+
+#[track_caller]
+pub(crate) fn run(
+    plan: Result<Plan, String>,
+    mut runtime: runtime::Builder,
+    test: Pin<Box<dyn Future<Output = ()> + '_>>,
+) {
+    let plan = match plan {
+        Ok(plan) => plan,
+        Err(error) => panic!("{error}"),
+    };
+    let (lifecycle, grace) = (Handle::for_test(), plan.terms.grace);
+    lifecycle.start(plan.dependents());
+    let _restore = Restore(lifecycle.clone().make_current());
+    let for_threads = lifecycle.clone();
+    runtime
+        .enable_all()
+        .on_thread_start(move || drop(for_threads.clone().make_current()));
+    let runtime = runtime.build().expect("build the test's runtime");
+
+    let body = async {
+        let ending = caught_async(test).await;
+        if ending.is_ok() {
+            lifecycle.begin(Reason::MainReturned);
+        } else {
+            lifecycle.begin(Reason::MainPanicked);
+            lifecycle.hurry.cancel();
+        }
+        ending
+    };
+    let shutdown = async {
+        let sequence = Sequence::begun(Inline, lifecycle.clone(), plan).await;
+        sequence.run().await;
+        let report = lifecycle.for_test.report.get_or_init(|| sequence.report());
+        lifecycle.stages.advance(Stage::Teardown);
+        report
+    };
+    let (ending, report) = runtime.block_on(async {
+        let hooks = LocalSet::new();
+        tokio::join!(biased; body, hooks.run_until(shutdown))
+    });
+    runtime.shutdown_timeout(grace);
+    if let Err(message) = ending {
+        resume_unwind(Box::new(message));
+    }
+    assert!(
+        report.is_clean() || lifecycle.for_test.was_collected.load(Ordering::Relaxed),
+        "{report}"
+    );
+}
+
+/// Puts back the lifecycle that the thread had before.
+struct Restore(Handle);
+
+impl Drop for Restore {
+    fn drop(&mut self) {
+        self.0.clone().make_current();
+    }
+}
+
+/// Keeps what it can on the test's thread, where the paused clock and any test subscriber are.
+struct Inline;
+
+impl Host for Inline {
+    fn start(&self, job: Job, limit: Duration) -> LocalFuture<Outcome> {
+        match job {
+            Job::Async(start) => start(),
+            Job::Blocking(run) => Box::pin(run_blocking(run, limit)),
+        }
+    }
+
+    fn log(&self, event: impl FnOnce() + Send + 'static) {
+        event();
+    }
+}
+
+/// A paused clock stands still while a blocking task runs. So that task only waits for the job,
+/// and gives up after `limit` in real time; then the clock can move on to the deadline.
+async fn run_blocking(run: Box<dyn FnOnce() -> Outcome + Send>, limit: Duration) -> Outcome {
+    let (lifecycle, runtime) = (Handle::current(), runtime::Handle::current());
+    let (sender, receiver) = mpsc::channel();
+    thread::spawn(move || {
+        lifecycle.make_current();
+        let _entered = runtime.enter();
+        sender.send(run())
+    });
+    match tokio::task::spawn_blocking(move || receiver.recv_timeout(limit)).await {
+        Ok(Ok(outcome)) => outcome,
+        _ => future::pending().await,
+    }
+}

@@ -1,0 +1,160 @@
+//! The functions that start tracked work.
+
+use std::error::Error;
+use std::fmt;
+use std::pin::Pin;
+
+use tokio::task::JoinHandle;
+
+use crate::hook::scope;
+use crate::lifecycle::{self, Handle};
+use crate::track::{Hold, Kind, Site};
+
+/// The size above which tokio moves a future to the heap before passing it on.
+const LARGE_FUTURE: usize = if cfg!(debug_assertions) { 2048 } else { 16384 };
+
+/// Spawns a task that the drain waits for. Otherwise it is [`tokio::spawn`].
+///
+/// The task is tracked from this call until its future is dropped. If it is still running at the
+/// drain deadline it is cancelled, and the report names this call site. Dropping the handle
+/// detaches the task, which stays tracked.
+///
+/// Once the drain is over, only hooks may spawn: such a task is part of its hook, and shares the
+/// hook's deadline. Any other is cancelled before it starts, and counted in the report.
+///
+/// ```
+/// # async fn send_receipt() {}
+/// async fn handler() -> &'static str {
+///     graceful::spawn(send_receipt());
+///     "accepted"
+/// }
+/// ```
+///
+/// # Panics
+///
+/// Outside a tokio runtime.
+#[track_caller]
+pub fn spawn<F>(future: F) -> JoinHandle<F::Output>
+where
+    F: Future + Send + 'static,
+    F::Output: Send + 'static,
+{
+    // Each move of a future is another copy on the stack, so a large one is moved only once.
+    if const { size_of::<F>() > LARGE_FUTURE } {
+        spawn_sized(Box::pin(future))
+    } else {
+        spawn_sized(future)
+    }
+}
+
+#[inline]
+#[track_caller]
+fn spawn_sized<F>(future: F) -> JoinHandle<F::Output>
+where
+    F: Future<Output: Send> + Send + 'static,
+{
+    let site = Site::caller(Kind::Task);
+    match lifecycle::tracker().hold(site) {
+        Some(hold) => hold.spawn(future),
+        None => spawn_late(site, Box::pin(future)),
+    }
+}
+
+#[cold]
+#[track_caller]
+fn spawn_late<T: Send + 'static>(
+    site: Site,
+    future: Pin<Box<dyn Future<Output = T> + Send>>,
+) -> JoinHandle<T> {
+    match scope::join(site) {
+        Some((scope, hold)) => hold.spawn(scope.enter(future)),
+        None => refuse(site),
+    }
+}
+
+/// Runs a blocking job that the drain waits for. Otherwise it is [`tokio::task::spawn_blocking`].
+///
+/// It is tracked as with [`spawn`], but a job that has started cannot be stopped. At the drain
+/// deadline it is named in the report, and goes on beside the hooks until the process must exit.
+///
+/// ```
+/// # async fn example() -> Result<(), tokio::task::JoinError> {
+/// let sum = graceful::spawn_blocking(|| (0..1_000_000_u64).sum::<u64>()).await?;
+/// # Ok(()) }
+/// ```
+///
+/// # Panics
+///
+/// Outside a tokio runtime.
+#[track_caller]
+pub fn spawn_blocking<F, T>(job: F) -> JoinHandle<T>
+where
+    F: FnOnce() -> T + Send + 'static,
+    T: Send + 'static,
+{
+    let site = Site::caller(Kind::BlockingTask);
+    if let Some(hold) = lifecycle::tracker().hold(site) {
+        hold.spawn_blocking(job)
+    } else if let Some((scope, hold)) = scope::join(site) {
+        hold.spawn_blocking(move || scope.enter_blocking(job))
+    } else {
+        refuse(site)
+    }
+}
+
+/// A handle that yields a cancellation, with nothing of the caller's behind it.
+fn refuse<T: Send + 'static>(site: Site) -> JoinHandle<T> {
+    Handle::current().record_refused(site.name().unwrap_or_default());
+    let task = tokio::spawn(std::future::pending());
+    task.abort();
+    task
+}
+
+/// Holds the drain open until the returned [`Guard`] is dropped.
+///
+/// Use it for work that is not a task of ours, such as a thread's or a library's callback. The
+/// holder cannot be stopped: at the drain deadline the report names this call site, and cleanup
+/// goes ahead.
+///
+/// ```
+/// fn on_message(body: &[u8]) -> Result<(), graceful::Refused> {
+///     let _guard = graceful::guard()?;
+///     // The flush waits for whatever happens here.
+///     Ok(())
+/// }
+/// # on_message(b"").unwrap();
+/// ```
+///
+/// # Errors
+///
+/// Once the drain is over, since the hooks may have run already.
+#[inline]
+#[track_caller]
+pub fn guard() -> Result<Guard, Refused> {
+    let hold = lifecycle::tracker().hold(Site::caller(Kind::Guard));
+    hold.map(|hold| Guard { _hold: hold }).ok_or(Refused(()))
+}
+
+/// Holds the drain open until it is dropped, on any thread. See [`guard`].
+#[must_use = "dropping a guard ends its hold on the drain"]
+pub struct Guard {
+    _hold: Hold,
+}
+
+impl fmt::Debug for Guard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Guard").finish_non_exhaustive()
+    }
+}
+
+/// The error from [`guard`]: the drain is over, so no more work is admitted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Refused(());
+
+impl fmt::Display for Refused {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the drain is over, so no more work is admitted")
+    }
+}
+
+impl Error for Refused {}
