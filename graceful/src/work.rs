@@ -127,11 +127,14 @@ fn refuse<T: Send + 'static>(site: Site) -> JoinHandle<T> {
 ///
 /// # Errors
 ///
-/// Once the drain is over, since the hooks may have run already.
+/// Once the drain is over, since the hooks may have run already. A hook itself is not refused: its
+/// guard holds the hook's turn open, up to the hook's deadline.
 #[inline]
 #[track_caller]
 pub fn guard() -> Result<Guard, Refused> {
-    let hold = lifecycle::tracker().hold(Site::caller(Kind::Guard));
+    let site = Site::caller(Kind::Guard);
+    let hold = lifecycle::tracker().hold(site);
+    let hold = hold.or_else(|| scope::join(site).map(|(_, hold)| hold));
     hold.map(|hold| Guard { _hold: hold }).ok_or(Refused(()))
 }
 

@@ -161,7 +161,14 @@ fn a_hooks_task_is_cancelled_at_the_hooks_deadline() {
 }
 
 #[test]
-fn a_hook_may_call_code_that_takes_a_guard() {
-    let flush = Hook::new(Flush, "flush", |_| async { guard().map(drop) });
-    assert_eq!(outcomes(&report_of(BUDGET, [flush])), [Done]);
+fn a_guard_taken_by_a_hook_holds_its_turn_open() {
+    let flush = Hook::new(Flush, "flush", |_| async {
+        guard().map(|guard| {
+            tokio::spawn(async {
+                sleep(ms(100)).await;
+                drop(guard);
+            })
+        })
+    });
+    assert_eq!(turns(&report_of(BUDGET, [flush])), [("flush", 100, Done)]);
 }
