@@ -122,7 +122,12 @@ pub fn draining() -> Wait {
 /// assert!(!token.is_cancelled());
 /// ```
 pub fn draining_token() -> CancellationToken {
-    Handle::current().draining_token.child_token()
+    let token = Handle::current().draining_token.child_token();
+    // The supervisor cancels the parent a moment after the stage can be seen.
+    if is_draining() {
+        token.cancel();
+    }
+    token
 }
 
 /// The future from [`stopping`] and [`draining`].
@@ -144,5 +149,20 @@ impl Future for Wait {
 impl fmt::Debug for Wait {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Wait").finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_token_asked_for_just_as_the_drain_begins_is_cancelled() {
+        let lifecycle = Handle::for_test();
+        lifecycle.stages.advance(Stage::Draining);
+        let outer = lifecycle.make_current();
+        assert!(is_draining());
+        assert!(draining_token().is_cancelled());
+        outer.make_current();
     }
 }
