@@ -34,7 +34,6 @@ fn every_error_and_panic_is_collected_and_later_hooks_still_run() {
         }),
         lasting(Telemetry, "last", 0),
     ];
-    let hooks = hooks.into_iter().map(|hook| hook.timeout(ms(1_000)));
     let report = report_of(BUDGET, hooks);
     let outcome = |name| {
         &report
