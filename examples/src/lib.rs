@@ -1,1 +1,13 @@
+//! Compiles and runs the examples in the manual, as doctests.
 
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/budget.md")]
+mod budget {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/hooks.md")]
+mod hooks {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/testing.md")]
+mod testing {}
