@@ -1,0 +1,41 @@
+//! Programs for the tests of the shutdown sequence. The first argument picks one.
+//!
+//! A limit that a test must not reach is minutes long, far above the harness's ceiling.
+
+mod endings;
+mod output;
+mod script;
+mod signals;
+mod stages;
+mod start_up;
+mod teardown;
+mod troubles;
+mod wedged;
+mod work;
+
+use std::env;
+use std::process::ExitCode;
+
+macro_rules! pick {
+    ($name:expr, $($module:ident: $($scenario:ident)+;)+) => {
+        match $name {
+            $($(concat!(stringify!($module), "::", stringify!($scenario)) => $module::$scenario(),)+)+
+            unknown => panic!("there is no scenario {unknown:?}"),
+        }
+    };
+}
+
+fn main() -> ExitCode {
+    let name = env::args().nth(1).expect("the name of a scenario");
+    pick! { name.as_str(),
+        endings: unit code result never local_error holds_rc;
+        output: logged;
+        signals: long_pause gated hangup_only busy_start;
+        stages: in_order;
+        start_up: flush_timeout partial_state provides_twice;
+        teardown: patient impatient;
+        troubles: chosen;
+        wedged: multi_thread current_thread;
+        work: finishing unfinished revived;
+    }
+}

@@ -1,0 +1,61 @@
+//! The shutdown sequence, in real processes under real signals.
+//!
+//! That a wait is skipped is shown by a budget of minutes, which no test could sit out.
+
+mod endings;
+mod exit_codes;
+mod output;
+mod promises;
+mod signals;
+mod stages;
+mod start_up;
+mod teardown;
+mod terminal;
+
+use std::process::Command;
+use std::thread;
+use std::time::Duration;
+
+use graceful_tests::{Exit, Process, Signal};
+
+const FIXTURE: &str = env!("CARGO_BIN_EXE_sequence");
+
+/// `scenario` is its name, and then any flags.
+fn command(scenario: &str) -> Command {
+    let mut command = Command::new(FIXTURE);
+    command.args(scenario.split_whitespace());
+    command
+}
+
+/// Runs a scenario that ends by itself.
+#[track_caller]
+fn run(scenario: &str) -> Exit {
+    Process::spawn(command(scenario)).wait()
+}
+
+/// Starts a scenario, and waits until it is ready.
+#[track_caller]
+fn start(scenario: &str) -> Process {
+    let child = Process::spawn(command(scenario));
+    child.wait_for("ready");
+    child
+}
+
+/// Starts a scenario, sends it `signal`, and waits until it has said `response`.
+#[track_caller]
+fn signalled(scenario: &str, signal: Signal, response: &str) -> Process {
+    let mut child = start(scenario);
+    child.signal(signal);
+    child.wait_for(response);
+    child
+}
+
+/// Waits long enough for the next signal to count apart from one whose effect has been seen.
+fn let_signal_age() {
+    thread::sleep(Duration::from_millis(110));
+}
+
+fn interrupt_again(child: &mut Process) {
+    let_signal_age();
+    child.signal(Signal::SIGINT);
+}

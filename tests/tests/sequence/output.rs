@@ -1,0 +1,86 @@
+//! Where the report goes, and what happens when it cannot.
+
+use std::io::{ErrorKind, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::process::Command;
+
+use graceful_tests::Process;
+
+use crate::{FIXTURE, command, start};
+
+#[test]
+fn an_unclean_report_reaches_stderr_once_with_no_subscriber() {
+    let exit = start("troubles::chosen hook-fails").terminate();
+    exit.assert_stderr(&[
+        "graceful: shutdown was not clean (SIGTERM; exit code 1)",
+        "write the log: disk full",
+    ]);
+    assert_eq!(exit.stderr.matches("not clean").count(), 1, "{exit}");
+}
+
+#[test]
+fn a_subscriber_gets_the_plan_each_stage_and_the_report() {
+    start("output::logged stdout")
+        .terminate()
+        .assert_in_order(&[
+            "shutdown plan: ",
+            "stopping",
+            "draining",
+            "drained",
+            "flush failed",
+            "shutdown was not clean",
+        ])
+        .assert_stderr(&["shutdown was not clean"]);
+}
+
+/// A stream that takes nothing more, and the reader that never reads it.
+fn full() -> (UnixStream, UnixStream) {
+    let (mut stream, reader) = UnixStream::pair().unwrap();
+    stream.set_nonblocking(true).unwrap();
+    let refusal = std::iter::repeat_with(|| stream.write(&[0; 64])).find_map(Result::err);
+    assert_eq!(refusal.unwrap().kind(), ErrorKind::WouldBlock);
+    stream.set_nonblocking(false).unwrap();
+    (stream, reader)
+}
+
+fn closed() -> UnixStream {
+    UnixStream::pair().unwrap().0
+}
+
+fn assert_shuts_down(command: Command, broken: UnixStream) -> graceful_tests::Exit {
+    let child = Process::spawn_with_stderr(command, OwnedFd::from(broken));
+    child.wait_for("ready");
+    let exit = child.terminate();
+    exit.assert_code(1).assert_in_order(&["exported"]);
+    exit
+}
+
+fn assert_survives_as_stdout(broken: UnixStream) {
+    let mut swapped = Command::new("sh");
+    let script = r#"exec "$0" output::logged stdout 3>&1 1>&2 2>&3 3>&-"#;
+    swapped.args(["-c", script, FIXTURE]);
+    assert_shuts_down(swapped, broken).assert_in_order(&["shutdown was not clean"]);
+}
+
+#[test]
+fn a_closed_stderr_stops_nothing() {
+    assert_shuts_down(command("output::logged"), closed());
+}
+
+#[test]
+fn a_full_stderr_stops_nothing() {
+    let (stream, _reader) = full();
+    assert_shuts_down(command("output::logged"), stream);
+}
+
+#[test]
+fn a_closed_stdout_stops_nothing() {
+    assert_survives_as_stdout(closed());
+}
+
+#[test]
+fn a_full_stdout_stops_nothing() {
+    let (stream, _reader) = full();
+    assert_survives_as_stdout(stream);
+}
