@@ -25,6 +25,16 @@ pub(super) const fn period(budget: &Budget, claimed: &Claimed, period: Period) -
             Some(_) => fails = middle,
         }
     }
+    // Above a second, a whole tenth reads better than the last millisecond that fits.
+    let round = fits - fits % 100;
+    if round >= 1_000
+        && budget
+            .with(period, Duration::from_millis(round))
+            .fault(claimed)
+            .is_none()
+    {
+        fits = round;
+    }
     Some(super::max(least, Duration::from_millis(fits)))
 }
 

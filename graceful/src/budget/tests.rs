@@ -137,7 +137,7 @@ fn the_bill_shows_every_term() {
 
   to make it fit:
        set `pause = "450ms"`
-    or set `drain = "23.426s"`
+    or set `drain = "23.4s"`
     or set `grace = "32s"`, and allow that long on the platform
     or take 1.05s off the timeouts in `cleanup`
 "#;
@@ -186,7 +186,7 @@ fn every_suggestion_fits_and_is_the_nearest_that_does() {
                 let nearer = if grown {
                     length - ms(1)
                 } else {
-                    length + ms(1)
+                    length + ms(if length < ms(1_000) { 1 } else { 100 })
                 };
                 assert!(fits(budget.with(period, length)), "{budget:?}");
                 assert!(!fits(budget.with(period, nearer)), "{budget:?}");
