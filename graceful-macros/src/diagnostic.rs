@@ -2,12 +2,18 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::Path;
 use syn::spanned::Spanned;
+use syn::{Path, parse_quote};
 
 /// The place of `tokens`, still marked as generated so that lints pass over it.
 pub fn at(tokens: &impl Spanned) -> Span {
     Span::call_site().located_at(tokens.span())
+}
+
+/// An import of `krate`, and the name that it gives. A wrong path is then only one error.
+pub fn import(krate: &Path) -> (TokenStream, Path) {
+    let import = quote_spanned!(krate.span()=> use #krate as __graceful;);
+    (import, parse_quote!(__graceful))
 }
 
 /// `graceful::__private`, so that an error about a path through it starts at `place`.

@@ -11,7 +11,8 @@ use crate::keys::{Keys, literal, negated};
 
 const LONGEST: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 const NEGATIVE: &str = "cannot be negative";
-const OVERFLOWING: &str = "is overflowing: the longest duration is 365 days";
+const TOO_LONG: &str = "is too long: the most is 365 days";
+const OUT_OF_RANGE: &str = "is out of range: a duration is whole nanoseconds, up to 365 days";
 const ZERO: &str = "cannot be zero; leave it out for the default";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -68,7 +69,7 @@ impl Length {
                 let require = |holds: TokenStream, fault: &str| {
                     require(krate, at, &holds, &format!("`{key}` {fault}"))
                 };
-                let bounded = require(quote!(#length.as_nanos() <= #longest), OVERFLOWING);
+                let bounded = require(quote!(#length.as_nanos() <= #longest), TOO_LONG);
                 let nonzero =
                     (*zero == Zero::Refused).then(|| require(quote!(!#length.is_zero()), ZERO));
                 quote_spanned! {at=> {
@@ -97,14 +98,12 @@ fn no_unit(number: &str) -> String {
 fn parse(text: &str, zero: Zero) -> std::result::Result<Duration, String> {
     let text = text.trim();
     match humantime::parse_duration(text) {
-        Ok(length) if length > LONGEST => Err(OVERFLOWING.to_owned()),
+        Ok(length) if length > LONGEST => Err(TOO_LONG.to_owned()),
         Ok(length) if length.is_zero() && zero == Zero::Refused => Err(ZERO.to_owned()),
         Ok(length) => Ok(length),
         Err(_) if text.starts_with('-') => Err(NEGATIVE.to_owned()),
         Err(_) if text.parse::<f64>().is_ok_and(f64::is_finite) => Err(no_unit(text)),
-        Err(humantime::DurationError::NumberOverflow) => {
-            Err(format!("{OVERFLOWING}, and the finest is 1ns"))
-        }
+        Err(humantime::DurationError::NumberOverflow) => Err(OUT_OF_RANGE.to_owned()),
         Err(error) => Err(format!(
             "is not a duration like \"1m 30s\" or \"250ms\": {error}"
         )),

@@ -2,11 +2,11 @@
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{quote, quote_spanned};
-use syn::{Error, Result, ReturnType, Signature, Token};
+use syn::{Attribute, Error, Result, ReturnType, Signature, Token};
 
 use crate::budget::{self, Budget};
 use crate::compilation::Compilation;
-use crate::diagnostic::at;
+use crate::diagnostic::{at, import};
 use crate::function::Function;
 use crate::keys::{self, Keys};
 use crate::runtime::{self, Runtime};
@@ -24,10 +24,11 @@ pub enum Entry {
 impl Entry {
     /// Emits the function even after an error, so that the error is the only one.
     pub fn expand(self, args: TokenStream, item: TokenStream) -> TokenStream {
-        let function = match Function::parse(item.clone(), self.attribute()) {
+        let mut function = match Function::parse(item.clone(), self.attribute()) {
             Ok(function) => function,
             Err(error) => return item.into_iter().chain(error.into_compile_error()).collect(),
         };
+        let rival = function.take_attribute(&["main", "test"]);
         let Function {
             attrs,
             vis,
@@ -50,14 +51,19 @@ impl Entry {
             ..sig.clone()
         };
         let launch = self
-            .validate(&function)
+            .validate(&function, rival)
             .and_then(|()| self.launch(args, &inner));
-        let launch = launch.unwrap_or_else(|error| {
-            let error = error.into_compile_error();
-            quote!(#error ::core::unreachable!())
-        });
+        // The error stands outside the function, which a build without tests may drop.
+        let (launch, error) = match launch {
+            Ok(launch) => (launch, None),
+            Err(error) => (
+                quote!(::core::unreachable!()),
+                Some(error.into_compile_error()),
+            ),
+        };
         let inner = sig.receiver().is_none().then(|| quote!(#inner #body));
         quote! {
+            #error
             #marker
             #(#attrs)*
             #vis fn #name() #output {
@@ -74,7 +80,7 @@ impl Entry {
         }
     }
 
-    fn validate(self, function: &Function) -> Result<()> {
+    fn validate(self, function: &Function, rival: Option<Attribute>) -> Result<()> {
         let role = format!("a `#[{}]` function", self.attribute());
         let sig = &function.sig;
         if sig.asyncness.is_none() {
@@ -89,14 +95,13 @@ impl Entry {
                 format!("{role} takes no parameters"),
             ));
         }
-        if let Some(attr) = function
-            .attrs
-            .iter()
-            .find(|attr| attr.path().is_ident("test"))
-        {
+        if let Some(attr) = rival {
             return Err(Error::new_spanned(
                 attr,
-                format!("{role} cannot also be a `#[test]`; remove this"),
+                format!(
+                    "`#[{}]` takes the place of this attribute; remove it",
+                    self.attribute()
+                ),
             ));
         }
         function.require_callable(&role)
@@ -116,7 +121,7 @@ impl Entry {
             &["crate"],
         ];
         let keys = Keys::parse(args, &valid.concat())?;
-        let krate = keys.crate_path()?;
+        let (import, krate) = import(&keys.crate_path()?);
         let terms = Budget::read(&keys)?.expand(&krate);
         let runtime = Runtime::read(&keys, default_flavor)?.expand(&krate);
         let paths = Selection::read(&keys)?;
@@ -144,6 +149,7 @@ impl Entry {
         let method = Ident::new(method, place);
         let call = quote_spanned!(place=> .#method(__graceful_body));
         Ok(quote! {
+            #import
             const #budget: #krate::Budget = #terms;
             const #selection: #krate::__private::Selection = #selected;
             #check

@@ -1,6 +1,6 @@
 //! The annotated function. Its body stays opaque, so that a half-typed one still expands.
 
-use proc_macro2::{Group, TokenStream, TokenTree};
+use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, Error, Result, Safety, Signature, Visibility};
@@ -9,7 +9,8 @@ pub struct Function {
     pub attrs: Vec<Attribute>,
     pub vis: Visibility,
     pub sig: Signature,
-    pub body: Group,
+    /// A block, or a `;` for the compiler to refuse.
+    pub body: TokenTree,
 }
 
 impl Function {
@@ -19,18 +20,21 @@ impl Function {
                 attrs: input.call(Attribute::parse_outer)?,
                 vis: input.parse()?,
                 sig: input.parse()?,
-                body: match input.parse()? {
-                    TokenTree::Group(body) => body,
-                    other => return Err(Error::new(other.span(), "no body")),
-                },
+                body: input.parse()?,
             })
         };
         function.parse2(item).map_err(|error| {
-            Error::new(
-                error.span(),
-                format!("`#[{attribute}]` goes on a function with a body"),
-            )
+            Error::new(error.span(), format!("`#[{attribute}]` goes on a function"))
         })
+    }
+
+    /// Removes the first attribute whose path ends in one of `names`.
+    pub fn take_attribute(&mut self, names: &[&str]) -> Option<Attribute> {
+        let position = self.attrs.iter().position(|attr| {
+            let last = attr.path().segments.last();
+            last.is_some_and(|last| names.iter().any(|name| last.ident == name))
+        })?;
+        Some(self.attrs.remove(position))
     }
 
     /// Checks that generated code can call this function. `role` is its name in errors.
@@ -38,7 +42,7 @@ impl Function {
         let sig = &self.sig;
         let inputs = sig.inputs.to_token_stream();
         let free = format!("{role} must be a free function; move it out of the `impl` block");
-        let generic = format!("{role} cannot be generic; name the types that it takes");
+        let generic = format!("{role} cannot be generic; use a concrete type");
         if let Some(receiver) = sig.receiver() {
             let message = format!("{free}, and take `self` as a provided `&T`");
             Err(Error::new_spanned(receiver, message))

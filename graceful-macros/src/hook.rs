@@ -5,8 +5,8 @@ use quote::{format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
 use syn::{Error, Path, Result, ReturnType, Signature};
 
-use crate::compilation::{Compilation, fingerprint};
-use crate::diagnostic::{at, private, require};
+use crate::compilation::Compilation;
+use crate::diagnostic::{at, import, private, require};
 use crate::duration::{Length, Zero};
 use crate::function::Function;
 use crate::keys::{self, Keys};
@@ -31,6 +31,7 @@ pub fn expand(args: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 struct Hook {
+    import: TokenStream,
     krate: Path,
     phase: &'static str,
     order: i32,
@@ -41,7 +42,11 @@ struct Hook {
 
 impl Hook {
     fn parse(args: TokenStream, item: TokenStream) -> Result<Self> {
-        let function = Function::parse(item, "on_shutdown")?;
+        let mut function = Function::parse(item, "on_shutdown")?;
+        if let Some(second) = function.take_attribute(&["on_shutdown"]) {
+            let message = "this function is already a hook; to run it again, call it from another";
+            return Err(Error::new_spanned(second, message));
+        }
         let keys = Keys::parse(args, KEYS)?;
         let phase = keys.read("phase", |value| keys::choice(value, "phase", "", PHASES))?;
         let phase = phase.ok_or_else(|| {
@@ -56,8 +61,10 @@ impl Hook {
             keys::integer(value).ok_or_else(|| Error::new_spanned(value, message))
         })?;
         function.require_callable("a hook")?;
+        let (import, krate) = import(&keys.crate_path()?);
         Ok(Self {
-            krate: keys.crate_path()?,
+            import,
+            krate,
             phase,
             order: order.unwrap_or(0),
             timeout: Length::read(&keys, "timeout", Zero::Refused)?,
@@ -181,15 +188,16 @@ impl Hook {
     /// As a pattern, the const's name is a comparison where the const is in scope. In an `impl`
     /// block it is not in scope, so the name is a binding and matches anything.
     fn beside_free_function(&self, items: &TokenStream) -> TokenStream {
-        let function = &self.sig.ident;
-        let witness = format_ident!("__GRACEFUL_HOOK_{:X}", fingerprint(&function.to_string()));
+        let (import, function) = (&self.import, self.sig.ident.unraw());
+        let witness = format_ident!("__graceful_hook_{function}", span = Span::call_site());
         let free = quote!(!::core::matches!(false, #witness));
         let message = "a hook must be a free function; move it out of the `impl` block";
-        let check = require(&self.krate, at(function), &free, message);
+        let check = require(&self.krate, at(&function), &free, message);
         quote! {
             #[doc(hidden)]
             const #witness: bool = {
                 const _: () = {
+                    #import
                     #items
                     #check
                 };
