@@ -1,0 +1,2 @@
+#[graceful::main(drain = "45s", grace = "30s")]
+async fn main() {}

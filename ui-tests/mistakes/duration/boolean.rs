@@ -1,0 +1,2 @@
+#[graceful::main(drain = true, grace = "30s")]
+async fn main() {}

@@ -1,0 +1,2 @@
+#[graceful::main(drain = DRAIN, grace = "30s")]
+async fn main() {}

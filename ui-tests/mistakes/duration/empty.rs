@@ -1,0 +1,2 @@
+#[graceful::main(drain = "", grace = "30s")]
+async fn main() {}

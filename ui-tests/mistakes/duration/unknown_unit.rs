@@ -1,0 +1,2 @@
+#[graceful::main(drain = "25 sekunden", grace = "30s")]
+async fn main() {}

@@ -1,0 +1,9 @@
+use std::sync::Arc;
+
+struct Pool;
+
+#[graceful::on_shutdown(phase = "flush")]
+async fn flush(_pool: Arc<Pool>) {}
+
+#[graceful::main(drain = "25s", grace = "30s")]
+async fn main() {}

@@ -1,0 +1,9 @@
+struct Pool;
+
+impl Pool {
+    #[graceful::on_shutdown(phase = "close")]
+    async fn close(_pool: &Pool) {}
+}
+
+#[graceful::main(drain = "25s", grace = "30s")]
+async fn main() {}

@@ -1,0 +1,4 @@
+#[graceful::main(drain = "25s", grace = "30s")]
+async fn main() {
+    let name = ;
+}

@@ -1,0 +1,2 @@
+#[graceful::main(grace = "30s")]
+async fn main() {}

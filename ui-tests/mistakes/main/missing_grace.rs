@@ -1,0 +1,2 @@
+#[graceful::main(drain = "25s")]
+async fn main() {}

@@ -1,0 +1,2 @@
+#[graceful::main(drain = "25s", grase = "30s")]
+async fn main() {}

@@ -1,0 +1,2 @@
+#[graceful::main("25s")]
+async fn main() {}

@@ -1,0 +1,4 @@
+#[graceful::test(drain = "25s")]
+async fn drains() {}
+
+fn main() {}

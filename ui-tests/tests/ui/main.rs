@@ -1,0 +1,4 @@
+//! What the compiler says to each mistake, and the correct programs that lie nearest to them.
+
+mod accepted;
+mod mistakes;
