@@ -30,7 +30,7 @@ fn repeated_sigterm_changes_nothing() {
 #[test]
 fn one_sigint_after_sigterm_cuts_nothing() {
     let mut child = signalled("signals::gated", Signal::SIGTERM, "work is waiting");
-    child.signal(Signal::SIGINT);
+    interrupt_again(&mut child);
     let_signal_age();
     child.cue();
     child
