@@ -85,3 +85,76 @@ pub fn fingerprint(value: &impl Hash) -> u64 {
     value.hash(&mut hasher);
     hasher.finish()
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+
+    const LIBRARY: &str = "--crate-name app src/lib.rs --crate-type lib -C metadata=1";
+
+    fn split(command: &str) -> Vec<String> {
+        command.split_whitespace().map(str::to_owned).collect()
+    }
+
+    fn under_cargo(command: &str) -> Option<Compilation> {
+        Compilation::identify(&split(command), |name| match name {
+            "CARGO_PKG_NAME" | "CARGO_CRATE_NAME" => Some("app".into()),
+            "CARGO_PKG_VERSION" => Some("1.0.0".into()),
+            _ => None,
+        })
+    }
+
+    #[test]
+    fn a_library_is_recognised_however_its_flags_are_spelled() {
+        for command in [
+            LIBRARY,
+            "--crate-name=app src/lib.rs --crate-type=rlib -Cmetadata=1",
+            "--crate-name app src/lib.rs --crate-type cdylib --crate-type rlib",
+            "--crate-name app src/lib.rs --crate-type cdylib,dylib",
+        ] {
+            let unit = under_cargo(command).unwrap();
+            assert!(unit.is_library, "{command}");
+            assert_eq!(unit.package, Some(package_key("app", "1.0.0")));
+        }
+    }
+
+    #[test]
+    fn nothing_else_passes_for_the_library_or_shares_a_key() {
+        let mut keys = HashSet::from([under_cargo(LIBRARY).unwrap().key]);
+        for command in [
+            "--crate-name app src/main.rs --crate-type bin -C metadata=1",
+            "--crate-name app src/lib.rs --crate-type lib -C metadata=1 --test",
+            "--crate-name app src/lib.rs --crate-type proc-macro -C metadata=1",
+            "--crate-name app a.rs --crate-type lib -C metadata=2 --out-dir debug/examples",
+            "--crate-name doctest_bundle bundle.rs --crate-type lib -C metadata=1",
+            "--crate-type bin -o first -",
+            "--crate-type bin -o second -",
+            "@arguments",
+        ] {
+            let unit = under_cargo(command).unwrap();
+            assert!(!unit.is_library, "{command}");
+            assert!(keys.insert(unit.key), "{command}");
+        }
+    }
+
+    #[test]
+    fn a_key_follows_the_metadata_and_not_the_paths() {
+        let key = |extra| under_cargo(&format!("{LIBRARY} {extra}")).unwrap().key;
+        assert_eq!(key("--out-dir here"), key("--out-dir there"));
+        assert_ne!(key(""), key("-C metadata=2"));
+    }
+
+    #[test]
+    fn without_cargo_there_is_no_package() {
+        let unit = Compilation::identify(&split(LIBRARY), |_| None).unwrap();
+        assert_eq!((unit.package, unit.is_library), (None, false));
+    }
+
+    #[test]
+    fn an_editors_macro_process_gets_no_ledger() {
+        assert_eq!(under_cargo(""), None);
+        assert_eq!(under_cargo("--format json-legacy"), None);
+    }
+}

@@ -40,3 +40,74 @@ fn field<'a>(table: &'a str, key: &str) -> Option<&'a str> {
         .find(|(name, _)| name.trim() == key)
         .map(|(_, value)| value.trim().trim_matches('"'))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LOCK: &str = r#"# A comment
+version = 4
+
+[[package]]
+name = "app"
+version = "0.1.0"
+dependencies = [
+ "store 1.0.0 (git+file:///store?branch=name)",
+ "version",
+]
+
+[[package]]
+name = "store"
+version = "1.0.0"
+source = "git+file:///store?branch=name#0"
+
+[[package]]
+name = "store"
+version = "2.0.0"
+
+[[patch.unused]]
+name = "unused"
+version = "3.0.0"
+"#;
+
+    #[track_caller]
+    fn assert_offers(lock: &str, packages: &[(&str, &str)]) {
+        let mut keys: Vec<_> = packages
+            .iter()
+            .map(|(name, version)| package_key(name, version))
+            .collect();
+        keys.sort_unstable();
+        assert_eq!(unambiguous(lock), keys);
+    }
+
+    #[test]
+    fn each_version_is_offered_however_the_file_was_saved() {
+        for lock in [
+            LOCK,
+            &LOCK.replace('\n', "\r\n"),
+            &format!("\u{feff}{LOCK}"),
+        ] {
+            assert_offers(
+                lock,
+                &[("app", "0.1.0"), ("store", "1.0.0"), ("store", "2.0.0")],
+            );
+        }
+    }
+
+    #[test]
+    fn a_version_from_several_sources_is_left_out() {
+        for copies in 1..=2 {
+            let again = "[[package]]\nname = \"store\"\nversion = \"1.0.0\"\n".repeat(copies);
+            assert_offers(
+                &format!("{LOCK}{again}"),
+                &[("app", "0.1.0"), ("store", "2.0.0")],
+            );
+        }
+    }
+
+    #[test]
+    fn an_empty_or_truncated_file_offers_nothing() {
+        assert_offers("", &[]);
+        assert_offers("version = 4\n[[package]]\nname = \"app\"", &[]);
+    }
+}

@@ -16,6 +16,7 @@
 
 mod exit;
 mod process;
+mod project;
 mod terminal;
 mod transcript;
 
@@ -24,6 +25,7 @@ use std::time::Duration;
 pub use exit::Exit;
 pub use nix::sys::signal::Signal;
 pub use process::Process;
+pub use project::Project;
 
 /// The longest that any wait lasts. Only a failing test should come near it.
 pub const CEILING: Duration = Duration::from_secs(30);

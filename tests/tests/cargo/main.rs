@@ -1,0 +1,9 @@
+//! What holds across crates, targets and profiles, shown by running Cargo on scratch projects.
+
+mod copies;
+mod fixture;
+mod linking;
+mod missed;
+mod seen;
+mod stack;
+mod targets;
