@@ -62,6 +62,7 @@ fn one_version_from_two_sources_builds_and_is_counted_at_start_up() {
 }
 
 /// Locks and vendors `twin 1.0.0` from a repository, as `cargo vendor` would, so no git is needed.
+/// Cargo takes vendored code to be unchanging: after editing it here, run `cargo clean`.
 fn git_dependency(project: &Project, side: &str) -> String {
     let package = "name = \"twin\"\nversion = \"1.0.0\"";
     let source = format!("git+file:///{side}#{}", "0".repeat(40));

@@ -93,6 +93,6 @@ fn a_second_binary_neither_runs_nor_pays_for_hooks_that_it_leaves_out() {
     );
     let kept = project.cargo("check --example kept");
     kept.assert_code(101)
-        .assert_stderr(&["greedy (close, timeout 1h)"]);
+        .assert_stderr(&["greedy (close, timeout 3600s)"]);
     assert!(!kept.stderr.contains("close_db"), "{kept}");
 }

@@ -68,7 +68,10 @@ fn the_compiler_counts_exactly_the_hooks_that_run() {
 
     let check = project.cargo("check --bin seen-tight");
     assert_billed(&check, &hooks);
-    check.assert_stderr(&["at far/src/lib.rs:1", "at src/lib.rs:3"]);
+    check.assert_stderr(&[
+        "at far/src/lib.rs:1",
+        "in_module (flush, timeout 20s) at src/lib.rs:2",
+    ]);
     project.cargo("build --bin seen-fits").assert_code(0);
     assert_ran(&run(project.binary("debug/seen-fits")), &hooks);
 
