@@ -139,7 +139,10 @@ impl Entry {
             // Tests are many, and each is checked in full as it starts, so one package will do.
             Self::Test => {
                 let package = Compilation::current().and_then(|unit| unit.package);
-                ledger::check(&krate, package.into_iter().collect(), &budget, &selection)
+                // The lock file leaves it out if another package would answer to its key.
+                let mut packages = lockfile::packages();
+                packages.retain(|key| Some(*key) == package);
+                ledger::check(&krate, packages, &budget, &selection)
             }
         };
         let place = match &inner.output {
