@@ -42,6 +42,8 @@ mod budget;
 mod builder;
 mod completion;
 mod hook;
+#[cfg(feature = "http")]
+pub mod http;
 mod lifecycle;
 mod phase;
 mod plan;

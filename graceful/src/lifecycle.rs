@@ -67,7 +67,8 @@ pub(crate) struct Handle(Option<Arc<Lifecycle>>);
 impl Handle {
     pub const PROCESS: Self = Self(None);
 
-    pub fn for_test() -> Self {
+    /// A new, inert lifecycle, apart from the process's.
+    pub fn separate() -> Self {
         Self(Some(Arc::new(Lifecycle::new(Tracker::new()))))
     }
 

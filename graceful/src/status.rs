@@ -158,7 +158,7 @@ mod tests {
 
     #[test]
     fn a_token_asked_for_just_as_the_drain_begins_is_cancelled() {
-        let lifecycle = Handle::for_test();
+        let lifecycle = Handle::separate();
         lifecycle.stages.advance(Stage::Draining);
         let outer = lifecycle.make_current();
         assert!(is_draining());

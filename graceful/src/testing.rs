@@ -76,7 +76,7 @@ pub(crate) fn run(
         Ok(plan) => plan,
         Err(error) => panic!("{error}"),
     };
-    let (lifecycle, grace) = (Handle::for_test(), plan.terms.grace);
+    let (lifecycle, grace) = (Handle::separate(), plan.terms.grace);
     lifecycle.start(plan.dependents());
     let _restore = Restore(lifecycle.clone().make_current());
     let for_threads = lifecycle.clone();

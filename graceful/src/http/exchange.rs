@@ -1,0 +1,185 @@
+//! One request and its response, between hyper and the user's service.
+
+use std::cell::RefCell;
+use std::future::poll_fn;
+use std::net::SocketAddr;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker, ready};
+
+use hyper::body::{Body, Incoming};
+use hyper::header::{CONNECTION, HeaderValue};
+use hyper::{Method, Request, Response, StatusCode, Version};
+use pin_project_lite::pin_project;
+
+use super::BoxError;
+use super::app::Handler;
+use super::body::TrackedBody;
+use super::endless::{Endless, HEALTH_WATCH};
+use super::traffic::{Ticket, Traffic};
+use crate::stage::Stage;
+
+/// A connection's service, as hyper sees it.
+pub(super) struct Exchanges<H> {
+    handler: RefCell<H>,
+    peer: Option<SocketAddr>,
+    pub traffic: Arc<Traffic>,
+}
+
+impl<H> Exchanges<H> {
+    pub fn new(handler: H, peer: Option<SocketAddr>, traffic: Arc<Traffic>) -> Self {
+        Self {
+            handler: RefCell::new(handler),
+            peer,
+            traffic,
+        }
+    }
+
+    fn add_peer(&self, request: &mut Request<Incoming>) {
+        let Some(peer) = self.peer else { return };
+        #[cfg(feature = "axum")]
+        request
+            .extensions_mut()
+            .insert(axum::extract::ConnectInfo(peer));
+        #[cfg(feature = "tonic")]
+        if request
+            .headers()
+            .get(hyper::header::CONTENT_TYPE)
+            .is_some_and(|kind| kind.as_bytes().starts_with(b"application/grpc"))
+        {
+            let info = tonic::transport::server::TcpConnectInfo {
+                local_addr: None,
+                remote_addr: Some(peer),
+            };
+            request.extensions_mut().insert(info);
+        }
+        if !self.traffic.origin.routes.are_known() {
+            request.extensions_mut().insert(peer);
+        }
+    }
+}
+
+/// What about a request decides how its response is treated.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Asked {
+    Get,
+    Connect,
+    HealthWatch,
+    Other,
+}
+
+impl<H: Handler> hyper::service::Service<Request<Incoming>> for Exchanges<H> {
+    type Response = Response<TrackedBody<H::Body>>;
+    type Error = BoxError;
+    type Future = Exchange<H>;
+
+    #[inline]
+    fn call(&self, mut request: Request<Incoming>) -> Exchange<H> {
+        let flags = &self.traffic.flags;
+        flags.is_http2.set(request.version() == Version::HTTP_2);
+        flags
+            .ends_by_close
+            .set(request.version() == Version::HTTP_10);
+        let asked = match *request.method() {
+            Method::GET => Asked::Get,
+            Method::CONNECT => Asked::Connect,
+            _ if request.uri().path() == HEALTH_WATCH => Asked::HealthWatch,
+            _ => Asked::Other,
+        };
+        let ticket = Some(
+            self.traffic
+                .begin(request.method().clone(), request.uri().clone()),
+        );
+        self.add_peer(&mut request);
+
+        // Most services are always ready, and then need no clone for each request.
+        let mut handler = self.handler.borrow_mut();
+        let call = match handler.poll_ready(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(Ok(())) => Call::Direct {
+                future: handler.call(request),
+            },
+            Poll::Ready(Err(error)) => Call::Delayed {
+                future: Box::pin(std::future::ready(Err(error.into()))),
+            },
+            Poll::Pending => {
+                // The one that was polled keeps its place in any queue.
+                let fresh = handler.clone();
+                Call::Delayed {
+                    future: Box::pin(call_when_ready(
+                        std::mem::replace(&mut *handler, fresh),
+                        request,
+                    )),
+                }
+            }
+        };
+        Exchange {
+            call,
+            asked,
+            ticket,
+        }
+    }
+}
+
+async fn call_when_ready<H: Handler>(
+    mut handler: H,
+    request: Request<Incoming>,
+) -> Answer<H::Body> {
+    poll_fn(|cx| handler.poll_ready(cx).map_err(Into::into)).await?;
+    handler.call(request).await.map_err(Into::into)
+}
+
+type Answer<B> = Result<Response<B>, BoxError>;
+
+pin_project! {
+    #[project = CallProjection]
+    enum Call<F, B> {
+        Direct { #[pin] future: F },
+        Delayed { future: Pin<Box<dyn Future<Output = Answer<B>> + Send>> },
+    }
+}
+
+pin_project! {
+    pub(super) struct Exchange<H: Handler> {
+        #[pin]
+        call: Call<H::Future, H::Body>,
+        asked: Asked,
+        ticket: Option<Ticket>,
+    }
+}
+
+impl<H: Handler> Future for Exchange<H> {
+    type Output = Answer<TrackedBody<H::Body>>;
+
+    #[inline]
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        let this = self.project();
+        let mut response = match this.call.project() {
+            CallProjection::Direct { future } => ready!(future.poll(cx)).map_err(Into::into)?,
+            CallProjection::Delayed { future } => ready!(future.as_mut().poll(cx))?,
+        };
+        let ticket = this.ticket.take().expect("not polled after it completes");
+        let (traffic, status) = (&ticket.traffic, response.status());
+        traffic.flags.has_responded.set(true);
+        if status == StatusCode::SWITCHING_PROTOCOLS
+            || (*this.asked == Asked::Connect && status.is_success())
+        {
+            ticket.mark_upgraded();
+        } else if !traffic.flags.is_http2.get()
+            && traffic.lifecycle().stages.has_reached(Stage::Stopping)
+        {
+            // The client hangs up itself, so no request of its can cross our close.
+            response
+                .headers_mut()
+                .insert(CONNECTION, HeaderValue::from_static("close"));
+        }
+        let has_length = response.body().size_hint().exact().is_some();
+        let endless = if has_length {
+            None
+        } else {
+            Endless::of(*this.asked, &response, traffic.lifecycle())
+        };
+        Poll::Ready(Ok(
+            response.map(|body| TrackedBody::new(body, endless, ticket))
+        ))
+    }
+}

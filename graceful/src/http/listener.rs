@@ -1,0 +1,151 @@
+//! The kinds of socket that can be served, as one type.
+
+use std::io;
+use std::net::SocketAddr;
+
+use socket2::SockRef;
+use tokio::net::{TcpListener, TcpStream};
+#[cfg(unix)]
+use tokio::net::{UnixListener, UnixStream};
+
+/// A listening socket: a TCP or Unix listener, tokio's or the standard library's.
+///
+/// One that was inherited in blocking mode is made non-blocking.
+///
+/// ```
+/// # fn example() -> std::io::Result<()> {
+/// let inherited = std::net::TcpListener::bind("127.0.0.1:0")?;
+/// let server = graceful::http::serve(inherited, axum::Router::new());
+/// # Ok(()) }
+/// ```
+pub struct Listener(io::Result<Bound>);
+
+impl std::fmt::Debug for Listener {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl From<std::net::TcpListener> for Listener {
+    fn from(listener: std::net::TcpListener) -> Self {
+        Self(Ok(Bound::Tcp(listener)))
+    }
+}
+
+impl From<TcpListener> for Listener {
+    fn from(listener: TcpListener) -> Self {
+        Self(listener.into_std().map(Bound::Tcp))
+    }
+}
+
+#[cfg(unix)]
+impl From<std::os::unix::net::UnixListener> for Listener {
+    fn from(listener: std::os::unix::net::UnixListener) -> Self {
+        Self(Ok(Bound::Unix(listener)))
+    }
+}
+
+#[cfg(unix)]
+impl From<UnixListener> for Listener {
+    fn from(listener: UnixListener) -> Self {
+        Self(listener.into_std().map(Bound::Unix))
+    }
+}
+
+impl Listener {
+    /// The address of a TCP listener.
+    pub(super) fn local_addr(&self) -> io::Result<SocketAddr> {
+        match &self.0 {
+            Ok(Bound::Tcp(listener)) => listener.local_addr(),
+            #[cfg(unix)]
+            Ok(Bound::Unix(_)) => Err(io::Error::new(
+                io::ErrorKind::Unsupported,
+                "a Unix socket has no IP address",
+            )),
+            Err(error) => Err(error.kind().into()),
+        }
+    }
+
+    /// Hands the socket to the current runtime.
+    pub(super) fn register(self) -> io::Result<Listening> {
+        match self.0? {
+            Bound::Tcp(listener) => {
+                listener.set_nonblocking(true)?;
+                // Connections inherit this. Without it, a small last frame can wait 40 ms for an ACK.
+                SockRef::from(&listener).set_tcp_nodelay(true)?;
+                TcpListener::from_std(listener).map(Listening::Tcp)
+            }
+            #[cfg(unix)]
+            Bound::Unix(listener) => {
+                listener.set_nonblocking(true)?;
+                UnixListener::from_std(listener).map(Listening::Unix)
+            }
+        }
+    }
+}
+
+pub(super) enum Stream {
+    Tcp(TcpStream),
+    #[cfg(unix)]
+    Unix(UnixStream),
+}
+
+/// A connection, and its peer if that has an IP address.
+pub(super) type Accepted = (Stream, Option<SocketAddr>);
+
+pub(super) enum Listening {
+    Tcp(TcpListener),
+    #[cfg(unix)]
+    Unix(UnixListener),
+}
+
+impl Listening {
+    pub async fn accept(&self) -> io::Result<Accepted> {
+        match self {
+            Self::Tcp(listener) => listener
+                .accept()
+                .await
+                .map(|(stream, peer)| (Stream::Tcp(stream), Some(peer))),
+            #[cfg(unix)]
+            Self::Unix(listener) => listener
+                .accept()
+                .await
+                .map(|(stream, _)| (Stream::Unix(stream), None)),
+        }
+    }
+
+    pub fn deregister(self) -> io::Result<Bound> {
+        match self {
+            Self::Tcp(listener) => Listener::from(listener).0,
+            #[cfg(unix)]
+            Self::Unix(listener) => Listener::from(listener).0,
+        }
+    }
+}
+
+/// A listener that no runtime watches.
+#[derive(Debug)]
+pub(super) enum Bound {
+    Tcp(std::net::TcpListener),
+    #[cfg(unix)]
+    Unix(std::os::unix::net::UnixListener),
+}
+
+impl Bound {
+    /// Asks the kernel itself. A runtime would answer from what it last heard.
+    pub fn accept_now(&self) -> io::Result<Accepted> {
+        match self {
+            Self::Tcp(listener) => {
+                let (stream, peer) = listener.accept()?;
+                stream.set_nonblocking(true)?;
+                Ok((Stream::Tcp(TcpStream::from_std(stream)?), Some(peer)))
+            }
+            #[cfg(unix)]
+            Self::Unix(listener) => {
+                let (stream, _) = listener.accept()?;
+                stream.set_nonblocking(true)?;
+                Ok((Stream::Unix(UnixStream::from_std(stream)?), None))
+            }
+        }
+    }
+}

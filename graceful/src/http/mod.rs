@@ -1,0 +1,45 @@
+//! Serving HTTP and gRPC so that a shutdown loses no accepted request.
+//!
+//! [`serve`] is an accept loop over hyper. A timeout around another server's graceful shutdown
+//! stops no handler; this one tracks every connection and stream, and knows when each may close.
+//!
+//! | At shutdown | What happens |
+//! |---|---|
+//! | a busy keep-alive connection | from `stopping` on, responses say `Connection: close`; HTTP/2 gets GOAWAY |
+//! | the kernel's accept queue | it is emptied at `draining`, and then the listener closes |
+//! | a connection with no request | it closes after 500 ms without a byte |
+//! | server-sent events answering a `GET` | the stream ends between events; see [`LetFinish`] |
+//! | any other body, or a WebSocket | it may finish; at the cut it is broken off |
+//! | a handler still running at the cut | it is dropped before any hook, and named by method and route |
+
+mod accept;
+mod app;
+mod body;
+mod connection;
+mod endless;
+mod exchange;
+#[cfg(feature = "tonic")]
+mod health;
+mod listener;
+mod patience;
+mod probes;
+mod route;
+mod server;
+mod settings;
+mod socket;
+mod traffic;
+#[cfg(feature = "axum")]
+mod websocket;
+
+pub use self::app::App;
+pub use self::endless::LetFinish;
+#[cfg(feature = "tonic")]
+pub use self::health::grpc_health;
+pub use self::listener::Listener;
+pub use self::probes::{liveness, readiness, serve_probes};
+pub use self::server::{Serve, serve};
+pub use self::settings::Executor;
+#[cfg(feature = "axum")]
+pub use self::websocket::{WebSocket, websocket};
+
+type BoxError = Box<dyn std::error::Error + Send + Sync>;

@@ -1,0 +1,107 @@
+//! Answers for a platform's health checks.
+
+use std::convert::Infallible;
+use std::future::{Ready, ready};
+use std::task::{Context, Poll};
+use std::{io, thread};
+
+use hyper::{Request, Response, StatusCode};
+use tokio::runtime;
+
+use super::{Listener, serve};
+use crate::lifecycle::Handle;
+use crate::stage::Stage;
+
+type Answer = (StatusCode, &'static str);
+
+const LIVE: Answer = (StatusCode::OK, "live\n");
+
+fn readiness_of(lifecycle: &Handle) -> Answer {
+    if lifecycle.stages.is_ready() {
+        (StatusCode::OK, "ready\n")
+    } else if lifecycle.stages.has_reached(Stage::Stopping) {
+        (StatusCode::SERVICE_UNAVAILABLE, "stopping\n")
+    } else {
+        (StatusCode::SERVICE_UNAVAILABLE, "starting\n")
+    }
+}
+
+/// An axum handler that answers 200 while [`is_ready`](crate::is_ready), and otherwise 503.
+///
+/// ```
+/// use axum::{Router, routing::get};
+///
+/// let app: Router = Router::new().route("/readyz", get(graceful::http::readiness));
+/// ```
+pub async fn readiness() -> (StatusCode, &'static str) {
+    readiness_of(&Handle::current())
+}
+
+/// An axum handler that always answers 200. A service that is shutting down is still alive.
+///
+/// ```
+/// use axum::{Router, routing::get};
+///
+/// let app: Router = Router::new().route("/livez", get(graceful::http::liveness));
+/// ```
+pub async fn liveness() -> (StatusCode, &'static str) {
+    LIVE
+}
+
+/// Answers `/readyz` and `/livez` (or `/healthz`) on a port of their own, until the process exits.
+///
+/// It returns at once. The probes run on their own thread, so they go on through the drain and
+/// the hooks, and never hold up the exit. In a test they end with its shutdown.
+///
+/// ```no_run
+/// graceful::http::serve_probes(std::net::TcpListener::bind("0.0.0.0:9090")?)?;
+/// # Ok::<(), std::io::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If the thread or its runtime cannot be made.
+pub fn serve_probes(listener: impl Into<Listener>) -> io::Result<()> {
+    let (listener, watched) = (listener.into(), Handle::current());
+    let (sender, started) = std::sync::mpsc::channel();
+    thread::Builder::new().name("graceful-probes".to_owned()).spawn(move || {
+        let runtime = match runtime::Builder::new_current_thread().enable_all().build() {
+            Ok(runtime) => runtime,
+            Err(error) => return drop(sender.send(error)),
+        };
+        drop(sender);
+        // Served under a lifecycle that never starts, so that nothing here is drained.
+        Handle::separate().make_current();
+        runtime.block_on(async {
+            tokio::select! {
+                Err(error) = serve(listener, Probes(watched.clone())) => tracing::error!(target: "graceful", %error, "cannot serve probes"),
+                () = watched.at(Stage::Teardown), if watched.is_test() => {}
+            }
+        });
+    })?;
+    started.recv().map_or(Ok(()), Err)
+}
+
+#[derive(Clone)]
+struct Probes(Handle);
+
+impl<B> tower_service::Service<Request<B>> for Probes {
+    type Response = Response<String>;
+    type Error = Infallible;
+    type Future = Ready<Result<Response<String>, Infallible>>;
+
+    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+        Poll::Ready(Ok(()))
+    }
+
+    fn call(&mut self, request: Request<B>) -> Self::Future {
+        let (status, text) = match request.uri().path() {
+            "/readyz" => readiness_of(&self.0),
+            "/livez" | "/healthz" => LIVE,
+            _ => (StatusCode::NOT_FOUND, "try /readyz or /livez\n"),
+        };
+        let mut response = Response::new(text.to_owned());
+        *response.status_mut() = status;
+        ready(Ok(response))
+    }
+}

@@ -1,0 +1,111 @@
+//! Naming a request by its route. A raw path or query may hold a secret, and is never shown.
+
+use std::any::Any;
+
+use hyper::{Method, Uri};
+
+type Lookup = Box<dyn Fn(&Uri) -> Option<String> + Send + Sync>;
+
+/// An app's route templates, if it has any. It holds none of the user's code.
+#[derive(Default)]
+#[allow(missing_debug_implementations)]
+pub struct Routes(Option<Lookup>);
+
+impl Routes {
+    /// Finds the routes of `app`, and readies it to be shared between connections.
+    pub(super) fn prepare(app: &mut dyn Any) -> Self {
+        #[cfg(any(feature = "axum", feature = "tonic"))]
+        return Self(router::within(app).map(router::prepare));
+        #[cfg(not(any(feature = "axum", feature = "tonic")))]
+        {
+            let _ = app;
+            Self(None)
+        }
+    }
+
+    pub(super) fn are_known(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// Such as `GET /users/{id}`.
+    pub(super) fn name(&self, method: &Method, uri: &Uri) -> String {
+        let route = self.0.as_ref().and_then(|lookup| lookup(uri));
+        format!("{method} {}", route.as_deref().unwrap_or("(route unknown)"))
+    }
+}
+
+#[cfg(feature = "axum")]
+pub(super) use self::router::at_once;
+
+#[cfg(any(feature = "axum", feature = "tonic"))]
+mod router {
+    use std::convert::Infallible;
+    use std::future::{Ready, ready};
+    use std::pin::pin;
+    use std::task::{Context, Poll, Waker};
+
+    use axum::Router;
+    use axum::extract::{MatchedPath, Request};
+    use axum::response::Response;
+    use tower_service::Service;
+
+    use super::*;
+
+    pub fn within(app: &mut dyn Any) -> Option<&mut Router> {
+        #[cfg(feature = "tonic")]
+        if app.is::<tonic::service::Routes>() {
+            return app
+                .downcast_mut()
+                .map(tonic::service::Routes::axum_router_mut);
+        }
+        app.downcast_mut()
+    }
+
+    /// A route is looked up only when a request must be named, in a copy of the router that has
+    /// [`Echo`] in place of every handler. So naming costs a request nothing.
+    pub fn prepare(router: &mut Router) -> Lookup {
+        // Builds the handlers' services once. `axum::serve` does this for each connection.
+        *router = std::mem::take(router).with_state(());
+        let echoes = router.clone().layer(tower_layer::layer_fn(|_| Echo));
+        Box::new(move |uri| {
+            let mut request = Request::new(axum::body::Body::empty());
+            *request.uri_mut() = uri.clone();
+            let response = at_once(echoes.clone().call(request));
+            Some(
+                response
+                    .extensions()
+                    .get::<MatchedPath>()?
+                    .as_str()
+                    .to_owned(),
+            )
+        })
+    }
+
+    /// Answers with the request's own extensions.
+    #[derive(Clone)]
+    struct Echo;
+
+    impl Service<Request> for Echo {
+        type Response = Response;
+        type Error = Infallible;
+        type Future = Ready<Result<Response, Infallible>>;
+
+        fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Infallible>> {
+            Poll::Ready(Ok(()))
+        }
+
+        fn call(&mut self, request: Request) -> Self::Future {
+            let mut response = Response::default();
+            *response.extensions_mut() = request.into_parts().0.extensions;
+            ready(Ok(response))
+        }
+    }
+
+    /// The output of one of axum's futures that has nothing to wait for.
+    pub fn at_once<T>(future: impl Future<Output = Result<T, Infallible>>) -> T {
+        match pin!(future).poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(Ok(output)) => output,
+            Poll::Pending => unreachable!("nothing in this future waits"),
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! `serve` and its settings.
+
+use std::marker::PhantomData;
+use std::net::SocketAddr;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::time::Duration;
+use std::{fmt, io};
+
+use hyper_util::server::conn::auto;
+use tokio::sync::oneshot;
+
+use super::exchange::Exchanges;
+use super::settings::Settings;
+use super::socket::Socket;
+use super::traffic::{Origin, Traffic};
+use super::{App, Executor, Listener, accept, connection};
+use crate::budget::LONGEST;
+use crate::lifecycle::Handle;
+use crate::track::{Kind, Site};
+
+/// Serves `app` over HTTP/1.1 and HTTP/2 until the drain, and completes when its connections are done.
+///
+/// Awaiting it calls [`ready`](crate::ready). Call it once for each listener, and join the futures.
+///
+/// ```no_run
+/// use axum::{Router, routing::get};
+///
+/// #[graceful::main(drain = "25s", grace = "30s")]
+/// async fn main() -> std::io::Result<()> {
+///     let app = Router::new().route("/readyz", get(graceful::http::readiness));
+///     graceful::http::serve(tokio::net::TcpListener::bind("0.0.0.0:8080").await?, app).await
+/// }
+/// ```
+///
+/// Dropping the future closes the listener at once, which resets connections in its queue. Those
+/// already accepted go on, and are still drained.
+///
+/// # Errors
+///
+/// If the socket cannot be listened on. Other failures to accept, as for want of file descriptors,
+/// are logged and retried.
+pub fn serve<A: App<Marker>, Marker>(listener: impl Into<Listener>, app: A) -> Serve<A, Marker> {
+    Serve {
+        listener: listener.into(),
+        app,
+        settings: Settings::default(),
+        calls_ready: true,
+        marker: PhantomData,
+    }
+}
+
+/// A server from [`serve`], with its settings. Await it to start.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// # async fn example(listener: tokio::net::TcpListener) -> std::io::Result<()> {
+/// graceful::http::serve(listener, axum::Router::new())
+///     .header_read_timeout(Duration::from_secs(10))
+///     .hyper(|builder| {
+///         builder.http2().max_concurrent_streams(1000);
+///     })
+///     .await
+/// # }
+/// ```
+#[must_use = "a server does nothing unless awaited"]
+pub struct Serve<A, Marker = ()> {
+    listener: Listener,
+    app: A,
+    settings: Settings,
+    calls_ready: bool,
+    marker: PhantomData<fn() -> Marker>,
+}
+
+impl<A, Marker> Serve<A, Marker> {
+    /// The address that a TCP listener is bound to.
+    ///
+    /// # Errors
+    ///
+    /// For a Unix socket.
+    pub fn local_addr(&self) -> io::Result<SocketAddr> {
+        self.listener.local_addr()
+    }
+
+    /// Leaves the call to [`ready`](crate::ready) to you, so that the service can warm up while
+    /// it answers probes. With several listeners, set this on each.
+    pub fn defer_ready(mut self) -> Self {
+        self.calls_ready = false;
+        self
+    }
+
+    /// Sets how long a connection with no request in flight must go without a byte before the
+    /// drain closes it. The default is 500 ms.
+    pub fn linger(mut self, linger: Duration) -> Self {
+        self.settings.timeouts.linger = linger.min(LONGEST);
+        self
+    }
+
+    /// Sets how long a client has to send a request's head, from when it connects or sends the
+    /// first byte of a later one. This covers a TLS handshake too. The default is 30 s.
+    pub fn header_read_timeout(mut self, timeout: Duration) -> Self {
+        self.settings.timeouts.header_read = timeout.min(LONGEST);
+        self
+    }
+
+    /// Sets how long a connection is kept between requests. The default is 15 minutes.
+    ///
+    /// Keep it above the load balancer's, or a close can cross the balancer's next request.
+    pub fn idle_timeout(mut self, timeout: Duration) -> Self {
+        self.settings.timeouts.idle = timeout.min(LONGEST);
+        self
+    }
+
+    /// Sets the longest wait after `accept` fails. Waits start at 5 ms and double. The default is 100 ms.
+    pub fn accept_backoff(mut self, longest: Duration) -> Self {
+        self.settings.timeouts.accept_backoff = longest.clamp(Duration::from_millis(1), LONGEST);
+        self
+    }
+
+    /// Changes hyper's own settings.
+    pub fn hyper(mut self, configure: impl FnOnce(&mut auto::Builder<Executor>)) -> Self {
+        configure(&mut self.settings.hyper);
+        self
+    }
+
+    /// Serves TLS. If `config` lists no ALPN protocols, HTTP/2 and HTTP/1.1 are offered.
+    #[cfg(feature = "rustls")]
+    pub fn tls(mut self, config: impl Into<Arc<tokio_rustls::rustls::ServerConfig>>) -> Self {
+        let mut config = config.into();
+        if config.alpn_protocols.is_empty() {
+            Arc::make_mut(&mut config).alpn_protocols = vec![b"h2".to_vec(), b"http/1.1".to_vec()];
+        }
+        self.settings.tls = Some(config.into());
+        self
+    }
+}
+
+impl<A: App<Marker>, Marker: 'static> IntoFuture for Serve<A, Marker> {
+    type Output = io::Result<()>;
+    type IntoFuture = Pin<Box<dyn Future<Output = io::Result<()>> + Send>>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        let Self {
+            listener,
+            mut app,
+            settings,
+            calls_ready,
+            ..
+        } = self;
+        let lifecycle = Handle::current();
+        let hold = {
+            let work = lifecycle.work.clone();
+            move || work.clone().hold(Site::caller(Kind::Listed))
+        };
+        // Taken now, so that a server which is spawned cannot be missed by the drain.
+        let accepting = hold();
+        Box::pin(async move {
+            let Some(accepting) = accepting else {
+                return Ok(());
+            };
+            let listener = listener.register()?;
+            if calls_ready {
+                lifecycle.ready();
+            }
+            if lifecycle.failed_start.is_cancelled() {
+                return Ok(());
+            }
+            let (in_use, unused) = oneshot::channel();
+            let origin = Arc::new(Origin {
+                lifecycle: lifecycle.clone(),
+                routes: app.prepare(),
+                _in_use: in_use,
+            });
+            let (backoff, settings) = (settings.timeouts.accept_backoff, Arc::new(settings));
+            let admit = move |(stream, peer)| {
+                let (Some(for_task), Some(for_socket)) = (hold(), hold()) else {
+                    return;
+                };
+                let traffic = Traffic::new(origin.clone());
+                let socket = Socket::new(stream, traffic.clone(), for_socket);
+                connection::spawn(
+                    for_task,
+                    settings.clone(),
+                    socket,
+                    Exchanges::new(app.for_connection(peer), peer, traffic),
+                );
+            };
+            // On a worker, a new connection starts without a hop between threads, as it would need from `main`.
+            let task =
+                AbortOnDrop(accepting.spawn(accept::run(lifecycle, listener, backoff, admit)));
+            task.join().await?;
+            let _ = unused.await;
+            Ok(())
+        })
+    }
+}
+
+struct AbortOnDrop(tokio::task::JoinHandle<io::Result<()>>);
+
+impl AbortOnDrop {
+    async fn join(mut self) -> io::Result<()> {
+        match (&mut self.0).await {
+            Ok(result) => result,
+            Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
+            Err(_cut) => Ok(()),
+        }
+    }
+}
+
+impl Drop for AbortOnDrop {
+    fn drop(&mut self) {
+        self.0.abort();
+    }
+}
+
+impl<A, Marker> fmt::Debug for Serve<A, Marker> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Serve")
+            .field("listener", &self.listener)
+            .field("timeouts", &self.settings.timeouts)
+            .finish_non_exhaustive()
+    }
+}
