@@ -26,19 +26,16 @@ async fn main() -> anyhow::Result<()> {
 
     let app = Router::new()
         .route("/slow", get(slow))
-        .route("/readyz", get(readiness))
+        .route("/readyz", get(graceful::http::readiness))
         .with_state(log);
     let address = env::var("ADDRESS").unwrap_or("127.0.0.1:8080".into());
     let listener = TcpListener::bind(address).await?;
     let address = listener.local_addr()?;
 
-    graceful::ready();
     println!("listening on {address}");
     println!("run `curl {address}/slow` in another terminal, then press Ctrl-C here");
     println!("curl still gets its answer, {LOG} records it, and {LOCK} is removed");
-    axum::serve(listener, app)
-        .with_graceful_shutdown(graceful::draining())
-        .await?;
+    graceful::http::serve(listener, app).await?;
     Ok(())
 }
 
@@ -48,14 +45,6 @@ async fn slow(State(log): State<Arc<Log>>) -> Result<&'static str, StatusCode> {
     writeln!(log.0.lock().unwrap(), "answered /slow")
         .map_err(|_| StatusCode::INTERNAL_SERVER_ERROR)?;
     Ok("done\n")
-}
-
-async fn readiness() -> StatusCode {
-    if graceful::is_ready() {
-        StatusCode::OK
-    } else {
-        StatusCode::SERVICE_UNAVAILABLE
-    }
 }
 
 #[graceful::on_shutdown(phase = "flush", timeout = "2s")]

@@ -2,5 +2,6 @@
 
 #![cfg(unix)]
 
+mod chat;
 mod child_process;
 mod quickstart;
