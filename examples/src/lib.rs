@@ -11,3 +11,7 @@ mod hooks {}
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/testing.md")]
 mod testing {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/http.md")]
+mod http {}
