@@ -1,7 +1,7 @@
 //! Driving one connection until it may close.
 
 use std::future::poll_fn;
-use std::pin::{Pin, pin};
+use std::pin::pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, ready};
 
@@ -51,7 +51,7 @@ pub(super) fn spawn<H: Handler>(
 
 #[cfg(feature = "rustls")]
 async fn shake_hands(
-    mut handshake: Pin<Box<tokio_rustls::Accept<Socket>>>,
+    mut handshake: std::pin::Pin<Box<tokio_rustls::Accept<Socket>>>,
     patience: &mut Patience<'_>,
 ) -> Option<Box<tokio_rustls::server::TlsStream<Socket>>> {
     let stream =
