@@ -1,0 +1,106 @@
+//! Bodies that are on their way at the shutdown.
+
+use std::io::{self, ErrorKind};
+
+use axum::http::Version;
+use axum::middleware::map_response;
+use axum::response::Response;
+use axum::{Router, routing::get};
+use tokio::time::sleep;
+
+use crate::client::{Client, LAST_CHUNK};
+use crate::fixture::*;
+
+/// More than the kernel's buffers hold.
+const LARGE: usize = 32 << 20;
+
+async fn stalled_download() -> Client {
+    let app = Router::new().route("/large", get(async || vec![b'x'; LARGE]));
+    let mut client = Client::asking(start(app), "GET /large").await;
+    client.until("\r\n\r\n").await;
+    client
+}
+
+#[test]
+fn a_reader_that_stalls_for_longer_than_the_linger_gets_every_byte() {
+    with_long_drain(async {
+        let client = stalled_download().await;
+        let report = clean_shutdown();
+        sleep(BRIEF * 3).await;
+        assert_eq!(client.rest().await.unwrap().len(), LARGE);
+        report.await;
+    });
+}
+
+#[test]
+fn a_reader_that_never_resumes_is_cut_and_reported() {
+    with_short_drain(async {
+        let client = stalled_download().await;
+        let report = graceful::testing::shutdown().await;
+        assert_eq!(
+            lines(&report.cut),
+            ["1 x response that its client was slow to read"]
+        );
+        assert!(client.rest().await.unwrap().len() < LARGE);
+    });
+}
+
+async fn begun(version: &str, wrap: fn(Router) -> Router) -> (impl Sized + use<>, Client) {
+    let (feed, app) = fed_route(());
+    let mut client = Client::connect(start(wrap(app))).await;
+    client
+        .send(&format!("GET /feed {version}\r\nhost: test\r\n\r\n"))
+        .await
+        .unwrap();
+    feed.send("begun").unwrap();
+    client.until("begun").await;
+    (feed, client)
+}
+
+fn rest_after_the_cut(version: &str, wrap: fn(Router) -> Router) -> io::Result<String> {
+    lifecycle(Default::default(), BRIEF).test(async || {
+        let (_feed, client) = begun(version, wrap).await;
+        let report = graceful::testing::shutdown().await;
+        assert_eq!(lines(&report.cut), ["1 x request GET /feed"]);
+        assert_eq!(report.stuck, []);
+        client.rest().await
+    })
+}
+
+#[test]
+fn a_chunked_body_that_is_cut_lacks_its_last_chunk() {
+    assert!(
+        !rest_after_the_cut("HTTP/1.1", |app| app)
+            .unwrap()
+            .contains(LAST_CHUNK)
+    );
+}
+
+#[test]
+fn an_http_1_0_body_that_is_cut_ends_in_a_reset() {
+    let error = rest_after_the_cut("HTTP/1.0", |app| app).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::ConnectionReset);
+}
+
+#[test]
+fn a_body_relayed_from_an_http_1_0_server_ends_in_a_reset_too() {
+    async fn downgrade(mut response: Response) -> Response {
+        *response.version_mut() = Version::HTTP_10;
+        response
+    }
+    let error =
+        rest_after_the_cut("HTTP/1.1", |app| app.layer(map_response(downgrade))).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::ConnectionReset);
+}
+
+#[test]
+fn an_http_1_0_body_that_finishes_ends_in_a_plain_close() {
+    with_long_drain(async {
+        let (feed, client) = begun("HTTP/1.0", |app| app).await;
+        let report = clean_shutdown();
+        graceful::draining().await;
+        drop(feed);
+        assert_eq!(client.rest().await.unwrap(), "");
+        report.await;
+    });
+}

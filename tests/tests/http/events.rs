@@ -1,0 +1,121 @@
+//! Server-sent events.
+
+use std::convert::Infallible;
+
+use axum::response::IntoResponseParts;
+use axum::response::sse::{Event, Sse};
+use axum::{Extension, Router, routing::get};
+use futures_util::{StreamExt, stream};
+use graceful::http::LetFinish;
+use tokio::time::sleep;
+
+use crate::client::{Client, LAST_CHUNK};
+use crate::fixture::*;
+
+const EVENTS: (&str, &str) = ("content-type", "text/event-stream; charset=utf-8");
+
+#[test]
+fn streams_end_cleanly_and_are_counted_by_route() {
+    with_long_drain(async {
+        let events = async || {
+            let first = stream::iter([Ok::<_, Infallible>(Event::default().data("first"))]);
+            Sse::new(first.chain(stream::pending()))
+        };
+        let address = start(Router::new().route("/rooms/{room}", get(events)));
+        let mut clients = Vec::new();
+        for request in ["GET /rooms/a", "GET /rooms/b?token=secret"] {
+            let mut client = Client::asking(address, request).await;
+            client.until("data: first\n\n\r\n").await;
+            clients.push(client);
+        }
+        let report = clean_shutdown().await;
+        assert_eq!(lines(&report.ended), ["2 x stream GET /rooms/{room}"]);
+        for client in clients {
+            assert_eq!(client.rest().await.unwrap(), LAST_CHUNK);
+        }
+    });
+}
+
+/// What the client reads of `later`, which is fed once the drain has begun, and the streams ended.
+fn across_the_drain<P>(
+    method: &str,
+    parts: P,
+    first: &'static str,
+    later: &[&'static str],
+) -> (String, usize)
+where
+    P: IntoResponseParts + Clone + Send + Sync + 'static,
+{
+    let mut outcome = None;
+    with_long_drain(async {
+        let (feed, app) = fed_route(parts);
+        let mut client = Client::asking(start(app), &format!("{method} /feed")).await;
+        feed.send(first).unwrap();
+        client.until(first).await;
+        let report = clean_shutdown();
+        graceful::draining().await;
+        sleep(BRIEF * 2).await;
+        later.iter().for_each(|chunk| feed.send(chunk).unwrap());
+        drop(feed);
+        let rest = client.rest().await.unwrap();
+        assert!(rest.ends_with(LAST_CHUNK), "{rest:?}");
+        outcome = Some((rest, report.await.ended.len()));
+    });
+    outcome.unwrap()
+}
+
+#[test]
+fn an_event_that_has_begun_is_finished_and_no_other_begins() {
+    let (rest, ended) = across_the_drain(
+        "GET",
+        [EVENTS],
+        "data: one\n",
+        &["data: two\n\n", "data: three\n\n"],
+    );
+    assert!(
+        rest.contains("data: two\n\n") && !rest.contains("three"),
+        "{rest:?}"
+    );
+    assert_eq!(ended, 1);
+}
+
+#[test]
+fn a_stream_whose_chunks_straddle_its_events_still_ends_between_two() {
+    let (rest, ended) = across_the_drain(
+        "GET",
+        [EVENTS],
+        "data: o",
+        &["ne\n\ndata: t", "wo\n\ndata: th"],
+    );
+    assert_eq!(rest, format!("\r\n4\r\nne\n\n\r\n{LAST_CHUNK}"));
+    assert_eq!(ended, 1);
+}
+
+fn assert_left_to_finish(
+    method: &str,
+    parts: impl IntoResponseParts + Clone + Send + Sync + 'static,
+) {
+    let (rest, ended) = across_the_drain(method, parts, "data: one\n\n", &["data: two\n\n"]);
+    assert!(rest.contains("data: two\n\n"), "{rest:?}");
+    assert_eq!(ended, 0);
+}
+
+#[test]
+fn a_response_can_opt_out() {
+    assert_left_to_finish("GET", (Extension(LetFinish), [EVENTS]));
+}
+
+#[test]
+fn a_compressed_stream_is_left_to_finish() {
+    assert_left_to_finish("GET", [EVENTS, ("content-encoding", "gzip")]);
+}
+
+#[test]
+fn a_stream_that_answers_a_post_is_left_to_finish() {
+    assert_left_to_finish("POST", [EVENTS]);
+}
+
+#[test]
+fn another_content_type_is_left_to_finish() {
+    assert_left_to_finish("GET", [("content-type", "application/x-ndjson")]);
+}

@@ -1,0 +1,128 @@
+//! Lifecycles, servers and handlers that tests steer.
+
+use std::convert::Infallible;
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering};
+use std::time::Duration;
+
+use axum::body::Body;
+use axum::{Router, routing::get};
+use futures_util::stream;
+use graceful::http::{App, Serve, serve};
+use graceful::{Budget, Builder, Tally};
+use graceful_tests::CEILING;
+use tokio::sync::{Semaphore, mpsc};
+
+pub const BRIEF: Duration = Duration::from_millis(100);
+pub const NEVER: Duration = Duration::from_secs(3600);
+
+pub fn lifecycle(pause: Duration, drain: Duration) -> Builder {
+    let budget = Budget::new(drain, NEVER * 2);
+    Builder::new(budget.pause(pause).margin(CEILING))
+}
+
+/// Runs a test whose work is to finish within the drain.
+pub fn with_long_drain(test: impl Future<Output = ()>) {
+    lifecycle(Duration::ZERO, CEILING / 2).test(|| test);
+}
+
+/// Runs a test whose work is to be cut.
+pub fn with_short_drain(test: impl Future<Output = ()>) {
+    lifecycle(Duration::ZERO, BRIEF).test(|| test);
+}
+
+pub async fn soon<F: IntoFuture>(future: F) -> F::Output {
+    tokio::time::timeout(CEILING, future)
+        .await
+        .expect("waited too long")
+}
+
+/// Where the system allows, each has a host of its own, so that no other test can take the
+/// address of one that has closed.
+pub fn listener() -> TcpListener {
+    static HOST: AtomicU8 = AtomicU8::new(2);
+    let host = if cfg!(target_os = "linux") {
+        HOST.fetch_add(1, Ordering::Relaxed)
+    } else {
+        1
+    };
+    TcpListener::bind((Ipv4Addr::new(127, 0, 0, host), 0)).unwrap()
+}
+
+pub fn hello() -> Router {
+    Router::new().route("/", get("hello"))
+}
+
+pub fn launch<A: App<M>, M: 'static>(server: Serve<A, M>) -> SocketAddr {
+    let address = server.local_addr().unwrap();
+    tokio::spawn(server.into_future());
+    address
+}
+
+pub fn start<A: App<M>, M: 'static>(app: A) -> SocketAddr {
+    launch(serve(listener(), app).linger(BRIEF))
+}
+
+/// Begins the shutdown at once. The future asserts that it was clean.
+pub fn clean_shutdown() -> impl Future<Output = graceful::Report> {
+    let report = graceful::testing::shutdown();
+    async {
+        let report = report.await;
+        assert!(report.is_clean(), "{report}");
+        assert!(report.drain.used < report.drain.budget, "{report}");
+        report
+    }
+}
+
+pub fn lines(tallies: &[Tally]) -> Vec<String> {
+    tallies.iter().map(Tally::to_string).collect()
+}
+
+/// A place where handlers wait for the test.
+#[derive(Clone)]
+pub struct Gate(Arc<[Semaphore; 2]>);
+
+impl Gate {
+    pub fn new() -> Self {
+        Self(Arc::new([Semaphore::new(0), Semaphore::new(0)]))
+    }
+
+    pub async fn pass(self) -> &'static str {
+        self.0[0].add_permits(1);
+        let _closed = self.0[1].acquire().await;
+        "passed"
+    }
+
+    pub fn route(&self) -> axum::routing::MethodRouter {
+        let gate = self.clone();
+        axum::routing::any(move || gate.pass())
+    }
+
+    pub async fn reached_by(&self, count: u32) {
+        soon(self.0[0].acquire_many(count)).await.unwrap().forget();
+    }
+
+    pub fn open(&self) {
+        self.0[1].close();
+    }
+}
+
+/// A route that answers one request with `parts`, and a body that the test feeds.
+pub fn fed_route<P>(parts: P) -> (mpsc::UnboundedSender<&'static str>, Router)
+where
+    P: axum::response::IntoResponseParts + Clone + Send + Sync + 'static,
+{
+    let (feed, mut chunks) = mpsc::unbounded_channel();
+    let chunks = stream::poll_fn(move |cx| {
+        chunks
+            .poll_recv(cx)
+            .map(|chunk| chunk.map(Ok::<_, Infallible>))
+    });
+    let body = Arc::new(std::sync::Mutex::new(Some(Body::from_stream(chunks))));
+    let handler = async move || (parts, body.lock().unwrap().take().unwrap());
+    (
+        feed,
+        Router::new().route("/feed", axum::routing::any(handler)),
+    )
+}

@@ -1,0 +1,14 @@
+//! `graceful::http` over HTTP/1, with real sockets.
+
+mod apps;
+mod client;
+mod downloads;
+mod events;
+mod fixture;
+mod listeners;
+mod naming;
+mod processes;
+mod requests;
+mod timeouts;
+mod tls;
+mod websockets;

@@ -1,0 +1,119 @@
+//! TLS, its protocols and its handshake.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use graceful::http::serve;
+use http_body_util::{BodyExt, Empty};
+use hyper::{Request, body::Bytes};
+use hyper_util::rt::{TokioExecutor, TokioIo};
+use tokio::net::TcpStream;
+use tokio_rustls::rustls::{ClientConfig, RootCertStore, ServerConfig};
+use tokio_rustls::{TlsConnector, client::TlsStream};
+
+use crate::client::Client;
+use crate::fixture::*;
+
+struct Secure {
+    address: SocketAddr,
+    trust: ClientConfig,
+}
+
+fn protocols(names: &[&str]) -> Vec<Vec<u8>> {
+    names.iter().map(|name| name.as_bytes().to_vec()).collect()
+}
+
+impl Secure {
+    fn start(app: Router, alpn: &[&str], linger: Duration, header_read: Duration) -> Self {
+        let identity = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
+        let (certificate, mut roots) = (identity.cert.der().clone(), RootCertStore::empty());
+        roots.add(certificate.clone()).unwrap();
+        let config = ServerConfig::builder().with_no_client_auth();
+        let mut config = config
+            .with_single_cert(vec![certificate], identity.signing_key.into())
+            .unwrap();
+        config.alpn_protocols = protocols(alpn);
+        let server = serve(listener(), app).tls(config);
+        Self {
+            address: launch(server.linger(linger).header_read_timeout(header_read)),
+            trust: ClientConfig::builder()
+                .with_root_certificates(roots)
+                .with_no_client_auth(),
+        }
+    }
+
+    async fn connect(&self, alpn: &[&str]) -> TlsStream<TcpStream> {
+        let mut config = self.trust.clone();
+        config.alpn_protocols = protocols(alpn);
+        let stream = TcpStream::connect(self.address).await.unwrap();
+        let connector = TlsConnector::from(Arc::new(config));
+        soon(connector.connect("localhost".try_into().unwrap(), stream))
+            .await
+            .unwrap()
+    }
+}
+
+#[tokio::test]
+async fn http_2_is_offered_by_default() {
+    let stream = Secure::start(hello(), &[], BRIEF, NEVER)
+        .connect(&["http/1.1", "h2"])
+        .await;
+    assert_eq!(stream.get_ref().1.alpn_protocol(), Some(&b"h2"[..]));
+    let handshake =
+        hyper::client::conn::http2::handshake(TokioExecutor::new(), TokioIo::new(stream));
+    let (mut sender, connection) = handshake.await.unwrap();
+    tokio::spawn(connection);
+    let request = Request::get("https://localhost/").body(Empty::<Bytes>::new());
+    let response = soon(sender.send_request(request.unwrap())).await.unwrap();
+    assert_eq!(response.collect().await.unwrap().to_bytes(), "hello");
+}
+
+#[tokio::test]
+async fn the_protocols_of_a_config_are_kept() {
+    let stream = Secure::start(hello(), &["http/1.1"], BRIEF, NEVER)
+        .connect(&["h2", "http/1.1"])
+        .await;
+    assert_eq!(stream.get_ref().1.alpn_protocol(), Some(&b"http/1.1"[..]));
+    Client::over(stream).greet().await;
+}
+
+#[tokio::test]
+async fn a_handshake_is_bounded() {
+    let server = Secure::start(hello(), &[], NEVER, BRIEF);
+    let mut client = Client::connect(server.address).await;
+    client.send("\x16\x03\x01").await.unwrap();
+    assert_eq!(client.rest().await.unwrap(), "");
+}
+
+#[test]
+fn silent_and_plain_clients_hold_up_neither_others_nor_the_exit() {
+    with_long_drain(async {
+        let server = Secure::start(hello(), &[], BRIEF, NEVER);
+        let _silent = Client::connect(server.address).await;
+        let _plain = Client::asking(server.address, "GET /").await;
+        let _silent_after_the_handshake = server.connect(&["http/1.1"]).await;
+        Client::over(server.connect(&[]).await).greet().await;
+        clean_shutdown().await;
+    });
+}
+
+#[test]
+fn busy_and_idle_connections_both_end_with_close_notify() {
+    with_long_drain(async {
+        let gate = Gate::new();
+        let server = Secure::start(hello().route("/slow", gate.route()), &[], BRIEF, NEVER);
+        let mut idle = Client::over(server.connect(&["http/1.1"]).await);
+        idle.greet().await;
+        let mut busy = Client::over(server.connect(&["http/1.1"]).await);
+        busy.ask("GET /slow").await;
+        gate.reached_by(1).await;
+        let report = clean_shutdown();
+        // rustls reports a close without the alert as an error.
+        assert_eq!(idle.rest().await.unwrap(), "");
+        gate.open();
+        assert!(busy.rest().await.unwrap().ends_with("passed"));
+        report.await;
+    });
+}
