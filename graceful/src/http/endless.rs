@@ -75,9 +75,16 @@ impl Endless {
                 (Poll::Pending, true)
             }
             Kind::Events(position) => {
-                let poll = next(cx);
-                if let Poll::Ready(Some(Ok(frame))) = &poll {
-                    position.pass(frame.data_ref().map_or(&[], |bytes| bytes));
+                let mut poll = next(cx);
+                if let Poll::Ready(Some(Ok(frame))) = &mut poll
+                    && let Some(bytes) = frame.data_mut()
+                {
+                    if is_draining {
+                        // The chunks of a relayed stream may never end where an event does.
+                        bytes.truncate(position.pass_rest_of_event(bytes));
+                    } else {
+                        position.pass(bytes);
+                    }
                 }
                 (poll, position.is_between_events())
             }
@@ -142,6 +149,17 @@ struct Position {
 impl Position {
     fn is_between_events(&self) -> bool {
         !self.in_line && !self.in_event
+    }
+
+    /// Returns how many of `bytes` belong to the event that has begun.
+    fn pass_rest_of_event(&mut self, bytes: &[u8]) -> usize {
+        for (passed, &byte) in bytes.iter().enumerate() {
+            if self.is_between_events() && !(self.after_cr && byte == b'\n') {
+                return passed;
+            }
+            self.pass(&[byte]);
+        }
+        bytes.len()
     }
 
     fn pass(&mut self, bytes: &[u8]) {

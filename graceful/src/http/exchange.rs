@@ -171,6 +171,14 @@ impl<H: Handler> Future for Exchange<H> {
             response
                 .headers_mut()
                 .insert(CONNECTION, HeaderValue::from_static("close"));
+            if traffic.flags.ends_by_close.get() {
+                // Otherwise hyper adds `keep-alive` for an HTTP/1.0 client that asked for it.
+                *response.version_mut() = Version::HTTP_10;
+            }
+        }
+        // A proxy may pass on the version of its upstream.
+        if response.version() == Version::HTTP_10 && !traffic.flags.is_http2.get() {
+            traffic.flags.ends_by_close.set(true);
         }
         let has_length = response.body().size_hint().exact().is_some();
         let endless = if has_length {

@@ -2,7 +2,7 @@
 
 use std::future::{Ready, poll_fn, ready};
 use std::pin::Pin;
-use std::task::{Context, Poll, ready};
+use std::task::{Context, Poll, Waker, ready};
 use std::{fmt, io};
 
 use axum::Error;
@@ -20,8 +20,8 @@ use crate::{Wait, draining, is_draining, lifecycle};
 ///
 /// The close goes out when the handler next reads, so a message in hand is answered first. The
 /// handler then gets whatever the peer had already sent, and `None`. A handler that never reads
-/// is closed at its next `send`, which fails. One that waits on something else should also wait
-/// on [`draining`], and return.
+/// is closed at its next `send`, which fails. One that has stopped reading, or that waits on
+/// something else, should also wait on [`draining`], and return.
 ///
 /// ```
 /// use axum::{extract::WebSocketUpgrade, response::Response};
@@ -50,6 +50,7 @@ where
             socket,
             state: State::Open,
             has_read: false,
+            writers: Vec::new(),
             draining: draining(),
         });
         if let Some(hold) = hold {
@@ -78,24 +79,42 @@ struct Session {
     socket: ws::WebSocket,
     state: State,
     has_read: bool,
+    /// The tasks that are waiting to write.
+    writers: Vec<Waker>,
     draining: Wait,
 }
 
 impl Session {
+    /// The socket remembers one writer, but the reading half of a split socket writes our close.
+    /// So whichever is woken wakes the other.
+    fn poll_write(
+        &mut self,
+        cx: &mut Context<'_>,
+        write: fn(Pin<&mut ws::WebSocket>, &mut Context<'_>) -> Poll<Result<(), Error>>,
+    ) -> Poll<Result<(), Error>> {
+        let poll = write(Pin::new(&mut self.socket), cx);
+        self.writers.retain(|writer| !writer.will_wake(cx.waker()));
+        if poll.is_pending() {
+            self.writers.push(cx.waker().clone());
+        } else {
+            self.writers.drain(..).for_each(Waker::wake);
+        }
+        poll
+    }
+
     fn poll_go_away(&mut self, cx: &mut Context<'_>) -> Poll<Result<(), Error>> {
-        let mut socket = Pin::new(&mut self.socket);
         if matches!(self.state, State::Open) {
-            ready!(socket.as_mut().poll_ready(cx))?;
+            ready!(self.poll_write(cx, Sink::poll_ready))?;
             self.state = State::Closing;
             let frame = CloseFrame {
                 code: close_code::AWAY,
                 reason: "shutting down".into(),
             };
             // This fails only if a close has been sent or received, and then none is needed.
-            let _ = socket.as_mut().start_send(Message::Close(Some(frame)));
+            let _ = Pin::new(&mut self.socket).start_send(Message::Close(Some(frame)));
         }
         if matches!(self.state, State::Closing) {
-            ready!(socket.poll_flush(cx))?;
+            ready!(self.poll_write(cx, Sink::poll_flush))?;
             self.state = State::Lingering(Box::pin(sleep(LINGER)));
         }
         Poll::Ready(Ok(()))
@@ -170,7 +189,7 @@ impl Sink<Message> for WebSocket {
                 io::ErrorKind::ConnectionAborted,
             ))));
         }
-        Pin::new(&mut session.socket).poll_ready(cx)
+        session.poll_write(cx, Sink::poll_ready)
     }
 
     fn start_send(mut self: Pin<&mut Self>, message: Message) -> Result<(), Error> {
@@ -178,11 +197,11 @@ impl Sink<Message> for WebSocket {
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<(), Error>> {
-        Pin::new(&mut self.session().socket).poll_flush(cx)
+        self.session().poll_write(cx, Sink::poll_flush)
     }
 
     fn poll_close(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Result<(), Error>> {
-        Pin::new(&mut self.session().socket).poll_close(cx)
+        self.session().poll_write(cx, Sink::poll_close)
     }
 }
 
