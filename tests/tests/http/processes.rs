@@ -75,8 +75,9 @@ async fn a_queue_that_waits_for_descriptors_is_answered_in_the_drain() {
     let mut process = start("few-descriptors");
     let clients = crowd(&process).await;
     process.signal(Signal::SIGTERM);
-    for client in clients {
-        assert!(client.rest().await.unwrap().ends_with("hello"));
+    process.wait_for("draining");
+    for mut client in clients {
+        client.until("hello").await;
     }
     process.wait().assert_code(0);
 }

@@ -10,7 +10,7 @@ use http_body_util::{BodyExt, Empty};
 use hyper::{Request, body::Bytes};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use tokio::net::TcpStream;
-use tokio_rustls::rustls::{ClientConfig, RootCertStore, ServerConfig};
+use tokio_rustls::rustls::{ClientConfig, RootCertStore, ServerConfig, crypto::ring};
 use tokio_rustls::{TlsConnector, client::TlsStream};
 
 use crate::client::Client;
@@ -27,10 +27,14 @@ fn protocols(names: &[&str]) -> Vec<Vec<u8>> {
 
 impl Secure {
     fn start(app: Router, alpn: &[&str], linger: Duration, header_read: Duration) -> Self {
+        let provider = Arc::new(ring::default_provider());
         let identity = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
         let (certificate, mut roots) = (identity.cert.der().clone(), RootCertStore::empty());
         roots.add(certificate.clone()).unwrap();
-        let config = ServerConfig::builder().with_no_client_auth();
+        let config = ServerConfig::builder_with_provider(provider.clone())
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_no_client_auth();
         let mut config = config
             .with_single_cert(vec![certificate], identity.signing_key.into())
             .unwrap();
@@ -38,7 +42,9 @@ impl Secure {
         let server = serve(listener(), app).tls(config);
         Self {
             address: launch(server.linger(linger).header_read_timeout(header_read)),
-            trust: ClientConfig::builder()
+            trust: ClientConfig::builder_with_provider(provider.clone())
+                .with_safe_default_protocol_versions()
+                .unwrap()
                 .with_root_certificates(roots)
                 .with_no_client_auth(),
         }
