@@ -17,6 +17,7 @@
 mod exit;
 mod process;
 mod project;
+pub mod scenario;
 mod terminal;
 mod transcript;
 

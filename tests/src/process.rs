@@ -170,8 +170,16 @@ impl Drop for Process {
 }
 
 /// Consumes `command`, because it holds the child's ends of the streams open.
-#[allow(unsafe_code)]
 fn start(mut command: Command, in_new_session: fn() -> io::Result<()>) -> Child {
+    detach(&mut command, in_new_session);
+    command
+        .spawn()
+        .unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"))
+}
+
+/// Gives the child a session of its own, and on Linux ties its life to the thread that starts it.
+#[allow(unsafe_code)]
+pub(crate) fn detach(command: &mut Command, in_new_session: fn() -> io::Result<()>) {
     let detach = move || {
         unistd::setsid()?;
         #[cfg(target_os = "linux")]
@@ -180,7 +188,4 @@ fn start(mut command: Command, in_new_session: fn() -> io::Result<()>) -> Child 
     };
     // SAFETY: `detach` only makes system calls; it neither allocates nor takes a lock.
     unsafe { command.pre_exec(detach) };
-    command
-        .spawn()
-        .unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"))
 }

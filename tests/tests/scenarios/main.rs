@@ -1,0 +1,123 @@
+//! Our service passes every scenario, over every transport; and the scenarios can fail.
+//!
+//! They mostly sleep, so all run at once, which the standard harness would not do.
+
+use graceful_tests::scenario::{self, Outcome, Scenario, Subject, Transport, Verdict};
+use libtest_mimic::{Arguments, Trial};
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+
+/// Makes the narrowest window in any scenario about a second wide.
+const SCALE: u32 = 4;
+/// The clients of all scenarios together hold more sockets than the usual limit.
+const DESCRIPTORS: u64 = 4096;
+
+fn service() -> Subject {
+    Subject::new(env!("CARGO_BIN_EXE_service")).slowed(SCALE)
+}
+
+fn trial(
+    name: String,
+    scenario: Scenario,
+    subject: Subject,
+    transport: Transport,
+    verdict: Verdict,
+    figure: &'static str,
+) -> Trial {
+    Trial::test(name, move || match scenario.run(&subject, transport) {
+        Outcome {
+            verdict: seen,
+            figure: text,
+        } if seen == verdict && text.contains(figure) => Ok(()),
+        outcome => Err(format!("expected {verdict} with {figure:?}, but got {outcome}").into()),
+    })
+}
+
+fn passes() -> impl Iterator<Item = Trial> {
+    // Any service can lose this one's race; `accept_queue_stalled` stands in for it.
+    let certain = scenario::ALL
+        .iter()
+        .filter(|scenario| scenario.name != "accept_queue");
+    certain.flat_map(|&scenario| {
+        // We promise more than these two require.
+        let figure = match scenario.name {
+            "websocket" => "closed with 1001",
+            "slow_request" => "exit status: 124",
+            _ => "",
+        };
+        scenario.transports.iter().map(move |&transport| {
+            let name = format!("{}::{transport}", scenario.name);
+            trial(name, scenario, service(), transport, Verdict::Pass, figure)
+        })
+    })
+}
+
+fn failures() -> impl Iterator<Item = Trial> {
+    let with = |name, value| service().env(name, value);
+    // Its pause and drain are a fraction of what the scenario expects.
+    let hasty = || with("TIME_SCALE", "1");
+    [
+        (
+            "a_missing_program",
+            "in_flight",
+            Subject::new("/no/such/program"),
+            "cannot start",
+        ),
+        (
+            "an_early_exit",
+            "in_flight",
+            with("FAULT", "unheard of"),
+            "exited as it started",
+        ),
+        ("a_lost_request", "in_flight", hasty(), "wanted a 200"),
+        (
+            "a_lost_task",
+            "detached_task",
+            hasty(),
+            "detached-done then",
+        ),
+        (
+            "a_missing_pause",
+            "readiness",
+            hasty(),
+            "throughout the pause",
+        ),
+        (
+            "a_missing_step",
+            "sse",
+            with("FAULT", "error_flush"),
+            "wanted flush then",
+        ),
+        (
+            "an_overrun",
+            "hang_flush",
+            with("TIME_SCALE", "100").slowed(1),
+            "within the grace period",
+        ),
+    ]
+    .into_iter()
+    .map(|(fault, name, subject, figure)| {
+        let scenario = scenario::ALL.iter().find(|scenario| scenario.name == name);
+        let scenario = *scenario.expect("a scenario of that name");
+        trial(
+            format!("detects::{fault}"),
+            scenario,
+            subject,
+            Transport::Http1,
+            Verdict::Fail,
+            figure,
+        )
+    })
+}
+
+fn main() -> anyhow::Result<()> {
+    let (soft, hard) = getrlimit(Resource::RLIMIT_NOFILE)?;
+    setrlimit(
+        Resource::RLIMIT_NOFILE,
+        soft.max(DESCRIPTORS).min(hard),
+        hard,
+    )?;
+    let trials: Vec<_> = passes().chain(failures()).collect();
+    let mut arguments = Arguments::from_args();
+    arguments.test_threads.get_or_insert(trials.len());
+    libtest_mimic::run(&arguments, trials).exit()
+}
