@@ -54,7 +54,7 @@ impl Sum for Tally {
 /// Connections that only sit in a client's pool do not use up the drain.
 pub async fn idle_keep_alive(setup: Setup<'_>) -> Result<Outcome> {
     let mut service = Service::start(setup).await?;
-    let _pool = pool(&service, 50).await?;
+    let _pool = pool(&service, setup.crowd(50)).await?;
     service.stop().await?;
     let ending = service.end().await?.within(setup.time(PAUSE + DRAIN / 2));
     Ok(ending.succeeded().cleaned_up().outcome())
@@ -82,7 +82,7 @@ pub async fn silent_connection(setup: Setup<'_>) -> Result<Outcome> {
 /// connection that closes unannounced counts as a loss: only luck keeps a request from crossing it.
 pub async fn busy_keep_alive(setup: Setup<'_>) -> Result<Outcome> {
     let mut service = Service::start(setup).await?;
-    let clients = pool(&service, 32).await?;
+    let clients = pool(&service, setup.crowd(32)).await?;
     let (endpoint, in_rotation) = (service.endpoint.clone(), Cell::new(true));
     let keep_busy = async |(seed, mut client): (u64, Client)| {
         let (mut random, mut tallies) = (fastrand::Rng::with_seed(seed), Vec::new());
@@ -124,7 +124,7 @@ pub async fn busy_keep_alive(setup: Setup<'_>) -> Result<Outcome> {
 /// Opens up to `count` connections, each of which asks at once. Stops at the first refusal.
 async fn burst(service: &Service<'_>, setup: Setup<'_>, count: usize) -> JoinSet<Reply> {
     let mut replies = JoinSet::new();
-    for _ in 0..count {
+    for _ in 0..setup.crowd(count) {
         let Ok(Ok(socket)) = timeout(setup.time(PAUSE), service.endpoint.dial()).await else {
             break;
         };

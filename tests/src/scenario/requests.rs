@@ -120,7 +120,7 @@ pub async fn detached_task(setup: Setup<'_>) -> Result<Outcome> {
 pub async fn slow_request(setup: Setup<'_>) -> Result<Outcome> {
     let flush = setup.time(200).as_millis().to_string();
     let mut service = Service::start_with(setup, &[("FLUSH_MS", &flush)], None).await?;
-    let lengths = (PAUSE + DRAIN..PAUSE + DRAIN + 500).step_by(10);
+    let lengths = (PAUSE + DRAIN..PAUSE + DRAIN + 500).step_by(500 / setup.crowd(50));
     // All connect first, so that slow handshakes do not spread the requests out.
     let mut clients = Vec::new();
     for length in lengths.chain([TOO_LONG]) {

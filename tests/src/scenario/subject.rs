@@ -74,6 +74,15 @@ impl Setup<'_> {
         Duration::from_millis(ms) * self.subject.scale
     }
 
+    /// How many clients to use where `plain` would do without TLS. All their handshakes share one
+    /// thread, and a client that kept the service waiting would rightly be hung up on.
+    pub fn crowd(self, plain: usize) -> usize {
+        match self.transport {
+            Transport::Http1 | Transport::Http2 => plain,
+            Transport::Http1Tls | Transport::Http2Tls => plain.min(8),
+        }
+    }
+
     /// The target that makes `route` take that long.
     pub fn lasting(self, route: &str, ms: u64) -> String {
         format!("{route}?ms={}", self.time(ms).as_millis())
