@@ -19,7 +19,8 @@ use super::route::Routes;
 /// tonic's `remote_addr()`, given those features. Other services find a `SocketAddr` extension.
 ///
 /// The report names a request by its route only if the app is a `Router` or `Routes` itself, so
-/// add middleware with their `layer` methods.
+/// add middleware with their `layer` methods. `into_make_service_with_connect_info` hides the
+/// routes too, and is needed only for a type other than `SocketAddr`.
 ///
 /// ```
 /// use std::net::SocketAddr;

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Waker, ready};
 
 use hyper::body::{Body, Incoming};
-use hyper::header::{CONNECTION, HeaderValue};
+use hyper::header::{CONNECTION, CONTENT_LENGTH, HeaderValue};
 use hyper::{Method, Request, Response, StatusCode, Version};
 use pin_project_lite::pin_project;
 
@@ -77,9 +77,7 @@ impl<H: Handler> hyper::service::Service<Request<Incoming>> for Exchanges<H> {
     fn call(&self, mut request: Request<Incoming>) -> Exchange<H> {
         let flags = &self.traffic.flags;
         flags.is_http2.set(request.version() == Version::HTTP_2);
-        flags
-            .ends_by_close
-            .set(request.version() == Version::HTTP_10);
+        flags.is_http10.set(request.version() == Version::HTTP_10);
         let asked = match *request.method() {
             Method::GET => Asked::Get,
             Method::CONNECT => Asked::Connect,
@@ -171,16 +169,19 @@ impl<H: Handler> Future for Exchange<H> {
             response
                 .headers_mut()
                 .insert(CONNECTION, HeaderValue::from_static("close"));
-            if traffic.flags.ends_by_close.get() {
+            if traffic.flags.is_http10.get() {
                 // Otherwise hyper adds `keep-alive` for an HTTP/1.0 client that asked for it.
                 *response.version_mut() = Version::HTTP_10;
             }
         }
-        // A proxy may pass on the version of its upstream.
-        if response.version() == Version::HTTP_10 && !traffic.flags.is_http2.get() {
-            traffic.flags.ends_by_close.set(true);
-        }
         let has_length = response.body().size_hint().exact().is_some();
+        // A proxy may pass on the version of its upstream.
+        let is_http10 = traffic.flags.is_http10.get()
+            || (response.version() == Version::HTTP_10 && !traffic.flags.is_http2.get());
+        traffic
+            .flags
+            .ends_by_close
+            .set(is_http10 && !has_length && !response.headers().contains_key(CONTENT_LENGTH));
         let endless = if has_length {
             None
         } else {

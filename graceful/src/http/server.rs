@@ -118,7 +118,8 @@ impl<A, Marker> Serve<A, Marker> {
         self
     }
 
-    /// Changes hyper's own settings.
+    /// Changes hyper's own settings. hyper ignores `http1_only` and `http2_only` where upgrades
+    /// are served, as they are here.
     pub fn hyper(mut self, configure: impl FnOnce(&mut auto::Builder<Executor>)) -> Self {
         configure(&mut self.settings.hyper);
         self

@@ -40,6 +40,7 @@ pub(super) struct Socket {
     stream: Stream,
     traffic: Arc<Traffic>,
     has_read: bool,
+    resets_on_close: bool,
     /// For each [`Direction`], since an upgraded socket may be split between two tasks.
     cut: Option<Box<[Reached<Handle>; 2]>>,
     /// An upgrade takes the socket to a task that is not ours. The drain still waits for it.
@@ -52,6 +53,7 @@ impl Socket {
             stream,
             traffic,
             has_read: false,
+            resets_on_close: false,
             cut: None,
             _hold: hold,
         }
@@ -59,6 +61,15 @@ impl Socket {
 
     fn raw(&self) -> SockRef<'_> {
         on_stream!(&self.stream, stream => SockRef::from(stream))
+    }
+
+    /// A reset tells the client that a body is not whole. It is set up ahead of time, since the
+    /// process may have to exit without dropping the socket.
+    #[inline]
+    fn reset_on_close(&mut self, resets: bool) {
+        if std::mem::replace(&mut self.resets_on_close, resets) != resets {
+            let _ = self.raw().set_linger(resets.then_some(Duration::ZERO));
+        }
     }
 
     /// The cut cannot cancel whoever has an upgraded socket, so it breaks the socket instead.
@@ -87,6 +98,7 @@ impl Socket {
         write: impl FnOnce(&mut Stream, &mut Context<'_>) -> Poll<io::Result<usize>>,
     ) -> Poll<io::Result<usize>> {
         self.check_cut(Direction::Write, cx)?;
+        self.reset_on_close(self.traffic.flags.ends_by_close.get());
         let poll = write(&mut self.stream, cx);
         self.traffic.flags.write_blocked.set(poll.is_pending());
         if poll.is_ready() {
@@ -157,17 +169,7 @@ impl AsyncWrite for Socket {
     }
 
     fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        self.reset_on_close(false);
         on_stream!(&mut self.stream, stream => Pin::new(stream).poll_shutdown(cx))
-    }
-}
-
-impl Drop for Socket {
-    fn drop(&mut self) {
-        if self.traffic.flags.ends_by_close.get()
-            && self.traffic.lifecycle().stages.has_reached(Stage::Cut)
-        {
-            // Closes with a reset, so that the client can tell that the body is not whole.
-            let _ = self.raw().set_linger(Some(Duration::ZERO));
-        }
     }
 }

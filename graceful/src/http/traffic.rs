@@ -53,7 +53,8 @@ pub(super) struct Flags {
     /// The driver is about to close, and wants the kernel asked for unread bytes.
     pub last_look: Flag,
     pub is_http2: Flag,
-    /// HTTP/1.0, where a plain close would pass for the end of a body.
+    pub is_http10: Flag,
+    /// The response is HTTP/1.0 with no length, so a plain close would pass for its end.
     pub ends_by_close: Flag,
     pub has_requested: Flag,
     pub has_responded: Flag,

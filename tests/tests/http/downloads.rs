@@ -2,10 +2,12 @@
 
 use std::io::{self, ErrorKind};
 
+use axum::body::Body;
 use axum::http::Version;
 use axum::middleware::map_response;
 use axum::response::Response;
 use axum::{Router, routing::get};
+use futures_util::{StreamExt, stream};
 use tokio::time::sleep;
 
 use crate::client::{Client, LAST_CHUNK};
@@ -102,5 +104,38 @@ fn an_http_1_0_body_that_finishes_ends_in_a_plain_close() {
         drop(feed);
         assert_eq!(client.rest().await.unwrap(), "");
         report.await;
+    });
+}
+
+#[test]
+fn an_http_1_0_body_that_fails_in_the_drain_ends_in_a_reset() {
+    with_long_drain(async {
+        let fail = async || {
+            let failure = async {
+                graceful::draining().await;
+                Err(io::Error::other("the source has gone"))
+            };
+            Body::from_stream(stream::iter([Ok("begun")]).chain(stream::once(failure)))
+        };
+        let mut client = Client::connect(start(Router::new().route("/", get(fail)))).await;
+        client.send("GET / HTTP/1.0\r\n\r\n").await.unwrap();
+        client.until("begun").await;
+        clean_shutdown().await;
+        assert_eq!(
+            client.rest().await.unwrap_err().kind(),
+            ErrorKind::ConnectionReset
+        );
+    });
+}
+
+#[test]
+fn an_http_1_0_body_that_is_still_in_the_kernel_at_the_close_arrives_whole() {
+    with_long_drain(async {
+        let large = async || Body::from_stream(stream::iter([io::Result::Ok(vec![b'x'; LARGE])]));
+        let mut client = Client::connect(start(Router::new().route("/", get(large)))).await;
+        client.send("GET / HTTP/1.0\r\n\r\n").await.unwrap();
+        client.until("\r\n\r\n").await;
+        let (_, body) = tokio::join!(clean_shutdown(), client.rest());
+        assert_eq!(body.unwrap().len(), LARGE);
     });
 }

@@ -1,6 +1,6 @@
 //! Faults that need a real process and a real signal.
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::net::{SocketAddr, TcpStream};
 use std::process::Command;
 use std::thread;
@@ -108,4 +108,17 @@ async fn probes_are_answered_from_start_up_to_the_last_hook() {
         process.cue();
     }
     process.wait().assert_code(0);
+}
+
+#[tokio::test]
+async fn an_http_1_0_body_ends_in_a_reset_when_the_process_exits_around_it() {
+    let process = start("wedged-body");
+    let mut client = Client::connect(process.address()).await;
+    client.send("GET / HTTP/1.0\r\n\r\n").await.unwrap();
+    client.until("begun").await;
+    process.terminate().assert_code(124);
+    assert_eq!(
+        client.rest().await.unwrap_err().kind(),
+        ErrorKind::ConnectionReset
+    );
 }

@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 use std::{env, io, net};
 
-use axum::{Router, routing::get};
+use axum::{Router, body::Body, routing::get};
+use futures_util::{StreamExt, stream};
 use graceful::{Budget, Builder, Phase, http};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::runtime;
@@ -26,6 +27,10 @@ fn main() -> ExitCode {
         "few-descriptors" => builder(LONG_DRAIN)
             .runtime(one_thread())
             .run(few_descriptors),
+        "wedged-body" => {
+            let budget = Budget::new(Duration::from_secs(1), Duration::from_secs(2));
+            Builder::new(budget.pause(Duration::ZERO)).run(wedged_body)
+        }
         unknown => panic!("no scenario is called {unknown:?}"),
     }
 }
@@ -97,4 +102,18 @@ async fn few_descriptors() -> io::Result<()> {
         format!("parked: {}.", count() > before)
     };
     serve(hello().route("/parks", get(parks))).await
+}
+
+/// The body blocks its thread from the drain on, so its socket is never dropped.
+async fn wedged_body() -> io::Result<()> {
+    let download = async || {
+        let wedge = async {
+            graceful::draining().await;
+            loop {
+                std::thread::park();
+            }
+        };
+        Body::from_stream(stream::iter([io::Result::Ok("begun")]).chain(stream::once(wedge)))
+    };
+    serve(Router::new().route("/", get(download))).await
 }
