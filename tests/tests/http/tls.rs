@@ -27,6 +27,7 @@ fn protocols(names: &[&str]) -> Vec<Vec<u8>> {
 
 impl Secure {
     fn start(app: Router, alpn: &[&str], linger: Duration, header_read: Duration) -> Self {
+        #[allow(deprecated, reason = "ring builds with a C compiler alone")]
         let provider = Arc::new(ring::default_provider());
         let identity = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
         let (certificate, mut roots) = (identity.cert.der().clone(), RootCertStore::empty());
