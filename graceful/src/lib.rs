@@ -41,6 +41,7 @@
 mod budget;
 mod builder;
 mod completion;
+mod home;
 mod hook;
 #[cfg(feature = "http")]
 pub mod http;

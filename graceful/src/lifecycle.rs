@@ -1,7 +1,6 @@
 //! What a program and its supervisor share, and how free functions find it.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, OnceLock};
@@ -195,10 +194,6 @@ impl Lifecycle {
 
     /// All the tracked work that has not ended.
     pub fn outstanding(&self) -> Vec<Tally> {
-        let mut by_name = BTreeMap::<String, usize>::new();
-        for (name, count) in self.work.census().chain(self.roster.census()) {
-            *by_name.entry(name).or_default() += count;
-        }
-        Tally::list(by_name)
+        Tally::merge(self.work.census().chain(self.roster.census()))
     }
 }

@@ -6,6 +6,7 @@ use std::pin::Pin;
 
 use tokio::task::JoinHandle;
 
+use crate::home;
 use crate::hook::scope;
 use crate::lifecycle::{self, Handle};
 use crate::track::{Hold, Kind, Site};
@@ -18,6 +19,9 @@ const LARGE_FUTURE: usize = if cfg!(debug_assertions) { 2048 } else { 16384 };
 /// The task is tracked from this call until its future is dropped. If it is still running at the
 /// drain deadline it is cancelled, and the report names this call site. Dropping the handle
 /// detaches the task, which stays tracked.
+///
+/// From a plain thread, or from a current-thread runtime other than `main`'s, the task goes to
+/// `main`'s runtime, which outlasts the drain.
 ///
 /// Once the drain is over, only hooks may spawn: such a task is part of its hook, and shares the
 /// hook's deadline. Any other is cancelled before it starts, and counted in the report.
@@ -32,7 +36,7 @@ const LARGE_FUTURE: usize = if cfg!(debug_assertions) { 2048 } else { 16384 };
 ///
 /// # Panics
 ///
-/// Outside a tokio runtime.
+/// If there is neither a current tokio runtime nor `main`'s.
 #[track_caller]
 pub fn spawn<F>(future: F) -> JoinHandle<F::Output>
 where
@@ -55,7 +59,10 @@ where
 {
     let site = Site::caller(Kind::Task);
     match lifecycle::tracker().hold(site) {
-        Some(hold) => hold.spawn(future),
+        Some(hold) => {
+            let _home = home::enter();
+            hold.spawn(future)
+        }
         None => spawn_late(site, Box::pin(future)),
     }
 }
@@ -85,7 +92,7 @@ fn spawn_late<T: Send + 'static>(
 ///
 /// # Panics
 ///
-/// Outside a tokio runtime.
+/// If there is neither a current tokio runtime nor `main`'s.
 #[track_caller]
 pub fn spawn_blocking<F, T>(job: F) -> JoinHandle<T>
 where
@@ -94,6 +101,7 @@ where
 {
     let site = Site::caller(Kind::BlockingTask);
     if let Some(hold) = lifecycle::tracker().hold(site) {
+        let _home = home::enter();
         hold.spawn_blocking(job)
     } else if let Some((scope, hold)) = scope::join(site) {
         hold.spawn_blocking(move || scope.enter_blocking(job))
@@ -105,6 +113,7 @@ where
 /// A handle that yields a cancellation, with nothing of the caller's behind it.
 fn refuse<T: Send + 'static>(site: Site) -> JoinHandle<T> {
     Handle::current().record_refused(site.name().unwrap_or_default());
+    let _home = home::enter();
     let task = tokio::spawn(std::future::pending());
     task.abort();
     task

@@ -5,7 +5,8 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::{env, io, time::Duration};
 
-use actix_web::{App, HttpResponse, HttpServer, rt::time::sleep, web};
+use actix_web::{App, HttpResponse, HttpServer, web};
+use tokio::time::sleep;
 
 #[derive(Default)]
 struct Answered(AtomicU64);
@@ -36,7 +37,11 @@ async fn main() -> io::Result<()> {
 async fn slow(answered: web::Data<Answered>) -> &'static str {
     println!("working on a slow request");
     sleep(Duration::from_secs(3)).await;
-    answered.0.fetch_add(1, Ordering::Relaxed);
+    // This outlives the request, and actix's workers too.
+    graceful::spawn(async move {
+        sleep(Duration::from_secs(2)).await;
+        answered.0.fetch_add(1, Ordering::Relaxed);
+    });
     "done\n"
 }
 

@@ -7,7 +7,7 @@ use std::{process::Command, thread};
 use graceful_tests::{CEILING, Process};
 
 #[test]
-fn the_hook_runs_after_a_request_that_sigterm_found_in_flight() {
+fn the_hook_runs_after_a_request_in_flight_and_the_task_that_it_spawns() {
     let mut command = Command::new(env!("CARGO_BIN_EXE_graceful-example-actix"));
     command.env("ADDRESS", "127.0.0.1:0").env_remove("RUST_LOG");
     let server = Process::spawn(command);

@@ -62,6 +62,7 @@ fn run_plan(
     );
     let cannot_start = |error| format!("cannot start: {error}");
     let runtime = runtime.enable_all().build().map_err(cannot_start)?;
+    crate::home::set(runtime.handle().clone());
     let (subscribed, on_subscribed) = oneshot::channel();
     let teardown = supervisor::start(plan, signals, on_subscribed).map_err(cannot_start)?;
 

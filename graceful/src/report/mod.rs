@@ -137,7 +137,16 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub(crate) fn list(by_name: BTreeMap<String, usize>) -> Vec<Self> {
+    /// Adds up the counts of each name.
+    pub(crate) fn merge(work: impl IntoIterator<Item = (String, usize)>) -> Vec<Self> {
+        let mut by_name = BTreeMap::new();
+        for (name, count) in work {
+            *by_name.entry(name).or_default() += count;
+        }
+        Self::list(by_name)
+    }
+
+    fn list(by_name: BTreeMap<String, usize>) -> Vec<Self> {
         by_name
             .into_iter()
             .map(|(name, count)| Self { name, count })

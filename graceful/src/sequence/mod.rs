@@ -25,7 +25,7 @@ use crate::lifecycle::Handle;
 use crate::phase::Period;
 use crate::plan::Plan;
 use crate::stage::Stage;
-use crate::{Outcome, Phase, Reason, Report, Signal, Usage};
+use crate::{Outcome, Phase, Reason, Report, Signal, Tally, Usage};
 
 /// What `main`'s body is called in the report.
 pub(crate) const MAIN: &str = "main";
@@ -153,7 +153,8 @@ impl<H: Host> Sequence<H> {
     async fn cut(&self) -> Duration {
         let (start, lifecycle) = (Instant::now(), &self.lifecycle);
         lifecycle.work.close();
-        let cut = lifecycle.outstanding();
+        let mut cut = lifecycle.outstanding();
+        cut.extend(Tally::merge(lifecycle.work.stranded()));
         lifecycle.stages.advance(Stage::Cut);
         lifecycle.work.cancel();
         let limit = self.margin().cut();

@@ -4,10 +4,12 @@ mod count;
 mod site;
 mod tasks;
 
+use std::collections::HashMap;
 use std::future::poll_fn;
 use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, Waker, ready};
 
 use pin_project_lite::pin_project;
 use tokio::task::{AbortHandle, JoinHandle};
@@ -15,11 +17,15 @@ use tokio::task::{AbortHandle, JoinHandle};
 use self::count::{Counts, Shard};
 pub(crate) use self::site::{Kind, Site};
 use self::tasks::{List, Tasks};
+use crate::sync::Mutex;
 
 #[derive(Default)]
 struct Books {
     counts: Counts,
     tasks: Tasks,
+    is_closed: AtomicBool,
+    /// Tasks that were dropped because their runtime ended.
+    stranded: Mutex<HashMap<Site, usize>>,
 }
 
 static PROCESS: LazyLock<Books> = LazyLock::new(Books::default);
@@ -115,6 +121,7 @@ impl Tracker {
     /// Admits no more work.
     pub fn close(&self) {
         self.books().counts.close();
+        self.books().is_closed.store(true, Ordering::Relaxed);
     }
 
     /// Admits no more work, and cancels the tasks.
@@ -127,6 +134,29 @@ impl Tracker {
     pub fn census(&self) -> impl Iterator<Item = (String, usize)> + use<> {
         let sites = self.books().counts.census().into_iter();
         sites.filter_map(|(site, count)| Some((site.name()?, count)))
+    }
+
+    /// Whether a task that is dropped unfinished, here and now, is lost with its runtime.
+    #[cold]
+    fn may_be_stranded(&self) -> bool {
+        // The cut drops many tasks, and has counted them.
+        !self.books().is_closed.load(Ordering::Relaxed) && is_runtime_ending()
+    }
+
+    /// The work that was lost with a runtime of the user's own.
+    pub fn stranded(&self) -> Vec<(String, usize)> {
+        let name = |site: Site| {
+            format!(
+                "{}, whose runtime ended",
+                site.name().as_deref().unwrap_or("task")
+            )
+        };
+        self.books()
+            .stranded
+            .lock()
+            .iter()
+            .map(|(site, count)| (name(*site), *count))
+            .collect()
     }
 }
 
@@ -147,7 +177,7 @@ impl Hold {
         let tracker = self.tracker.clone();
         let task = tokio::spawn(Held {
             future,
-            _hold: self,
+            duty: Duty::new(self),
         });
         tracker.adopt(task.abort_handle());
         task
@@ -162,9 +192,10 @@ impl Hold {
     {
         let tracker = self.tracker.clone();
         // A tuple, so that a job which never starts is also dropped before its hold.
-        let held = (job, self);
+        let held = (job, Duty::new(self));
         let task = tokio::task::spawn_blocking(move || {
-            let (job, _hold) = { held };
+            let (job, mut duty) = { held };
+            duty.discharge();
             job()
         });
         tracker.adopt(task.abort_handle());
@@ -181,12 +212,59 @@ impl Drop for Hold {
     }
 }
 
+/// A task's hold, which notices if the task is lost.
+struct Duty {
+    hold: Hold,
+    is_discharged: bool,
+}
+
+impl Duty {
+    fn new(hold: Hold) -> Self {
+        Self {
+            hold,
+            is_discharged: false,
+        }
+    }
+
+    fn discharge(&mut self) {
+        self.is_discharged = true;
+    }
+}
+
+impl Drop for Duty {
+    #[inline]
+    fn drop(&mut self) {
+        if !self.is_discharged && self.hold.tracker.may_be_stranded() {
+            *self
+                .hold
+                .tracker
+                .books()
+                .stranded
+                .lock()
+                .entry(self.hold.site)
+                .or_default() += 1;
+        }
+    }
+}
+
+/// Tells the end of a runtime from an abort: only then is a new task cancelled on the spot.
+#[cold]
+fn is_runtime_ending() -> bool {
+    tokio::runtime::Handle::try_current().is_ok_and(|runtime| {
+        let mut probe = tokio::task::coop::unconstrained(runtime.spawn(async {}));
+        matches!(
+            Pin::new(&mut probe).poll(&mut Context::from_waker(Waker::noop())),
+            Poll::Ready(Err(_))
+        )
+    })
+}
+
 pin_project! {
     /// Fields drop in order, so the future's destructors are part of the work.
     struct Held<F> {
         #[pin]
         future: F,
-        _hold: Hold,
+        duty: Duty,
     }
 }
 
@@ -195,6 +273,9 @@ impl<F: Future> Future for Held<F> {
 
     #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<F::Output> {
-        self.project().future.poll(cx)
+        let this = self.project();
+        let output = ready!(this.future.poll(cx));
+        this.duty.discharge();
+        Poll::Ready(output)
     }
 }

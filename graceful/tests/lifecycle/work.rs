@@ -172,3 +172,23 @@ fn a_guard_taken_by_a_hook_holds_its_turn_open() {
     });
     assert_eq!(turns(&report_of(BUDGET, [flush])), [("flush", 100, Done)]);
 }
+
+#[test]
+fn a_task_lost_with_its_runtime_is_named_but_an_aborted_one_is_not() {
+    let (report, _) = play([], || {
+        spawn(pending::<()>()).abort();
+        let other = tokio::runtime::Builder::new_current_thread()
+            .build()
+            .unwrap();
+        let entered = other.enter();
+        spawn(pending::<()>());
+        drop(entered);
+        other.shutdown_background();
+    });
+    let [lost] = &report.cut[..] else {
+        panic!("{report}")
+    };
+    assert!(lost.name.ends_with(", whose runtime ended"), "{report}");
+    assert_eq!(lost.count, 1);
+    assert_eq!(report.exit_code(), 124);
+}
