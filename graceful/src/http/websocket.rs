@@ -90,7 +90,7 @@ impl Session {
     fn poll_write(
         &mut self,
         cx: &mut Context<'_>,
-        write: fn(Pin<&mut ws::WebSocket>, &mut Context<'_>) -> Poll<Result<(), Error>>,
+        write: impl FnOnce(Pin<&mut ws::WebSocket>, &mut Context<'_>) -> Poll<Result<(), Error>>,
     ) -> Poll<Result<(), Error>> {
         let poll = write(Pin::new(&mut self.socket), cx);
         self.writers.retain(|writer| !writer.will_wake(cx.waker()));
