@@ -18,6 +18,9 @@ use super::route::Routes;
 /// A request from a TCP peer carries its address as axum's `ConnectInfo<SocketAddr>`, and as
 /// tonic's `remote_addr()`, given those features. Other services find a `SocketAddr` extension.
 ///
+/// With the `tonic` feature, a handler that outlasts its caller's `grpc-timeout` is dropped, and
+/// the call fails with DEADLINE_EXCEEDED.
+///
 /// The report names a request by its route only if the app is a `Router` or `Routes` itself, so
 /// add middleware with their `layer` methods. `into_make_service_with_connect_info` hides the
 /// routes too, and is needed only for a type other than `SocketAddr`.

@@ -1,6 +1,7 @@
 //! A response body, which keeps its request in flight until the last byte is written.
 
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{Context, Poll};
 
 use bytes::{Buf, Bytes};
@@ -16,18 +17,29 @@ pub(super) type Polled<Data> = Poll<Option<Result<Frame<Data>, BoxError>>>;
 pin_project! {
     pub(super) struct TrackedBody<B> {
         #[pin]
-        body: B,
+        body: Option<B>,
         endless: Option<Box<Endless>>,
+        tunnel: Option<Arc<Ticket>>,
         ticket: Ticket,
     }
 }
 
 impl<B> TrackedBody<B> {
-    pub fn new(body: B, endless: Option<Box<Endless>>, ticket: Ticket) -> Self {
+    pub fn new(body: Option<B>, endless: Option<Box<Endless>>, ticket: Ticket) -> Self {
         Self {
             body,
             endless,
+            tunnel: None,
             ticket,
+        }
+    }
+
+    /// The body of a response that upgrades an HTTP/2 stream, which hyper never reads.
+    pub fn tunnel(ticket: Ticket) -> Self {
+        let tunnel = Some(super::tunnel::offer(&ticket));
+        Self {
+            tunnel,
+            ..Self::new(None, None, ticket)
         }
     }
 }
@@ -39,7 +51,9 @@ impl<B: Body<Error: Into<BoxError>>> Body for TrackedBody<B> {
     #[inline]
     fn poll_frame(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Polled<Chunk> {
         let this = self.project();
-        let (body, ticket) = (this.body, &*this.ticket);
+        let (Some(body), ticket) = (this.body.as_pin_mut(), &*this.ticket) else {
+            return Poll::Ready(None);
+        };
         let next = |cx: &mut Context<'_>| {
             let poll = body.poll_frame(cx).map_err(Into::into);
             poll.map_ok(|frame| frame.map_data(|mut data| data.copy_to_bytes(data.remaining())))
@@ -56,11 +70,13 @@ impl<B: Body<Error: Into<BoxError>>> Body for TrackedBody<B> {
     }
 
     fn is_end_stream(&self) -> bool {
-        self.body.is_end_stream()
+        self.body.as_ref().is_none_or(B::is_end_stream)
     }
 
     fn size_hint(&self) -> SizeHint {
-        self.body.size_hint()
+        self.body
+            .as_ref()
+            .map_or(SizeHint::with_exact(0), B::size_hint)
     }
 }
 

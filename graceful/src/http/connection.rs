@@ -56,7 +56,7 @@ async fn shake_hands(
 ) -> Option<Box<tokio_rustls::server::TlsStream<Socket>>> {
     let stream =
         poll_fn(|cx| poll_patiently(patience, cx, |_, cx| handshake.as_mut().poll(cx))).await?;
-    let stream = stream
+    let mut stream = stream
         .inspect_err(|error| tracing::debug!(target: "graceful", %error, "TLS handshake failed"))
         .ok()?;
     patience
@@ -64,6 +64,16 @@ async fn shake_hands(
         .flags
         .is_http2
         .set(stream.get_ref().1.alpn_protocol() == Some(b"h2"));
+    if patience.traffic.flags.is_http2.get() {
+        // Until hyper has seen the preface it speaks HTTP/1, whose goodbye is to hang up.
+        poll_fn(|cx| {
+            poll_patiently(patience, cx, |_, cx| {
+                tokio::io::AsyncBufRead::poll_fill_buf(std::pin::Pin::new(&mut stream), cx)
+                    .map(drop)
+            })
+        })
+        .await?;
+    }
     Some(Box::new(stream))
 }
 

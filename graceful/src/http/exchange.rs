@@ -15,6 +15,7 @@ use pin_project_lite::pin_project;
 use super::BoxError;
 use super::app::Handler;
 use super::body::TrackedBody;
+use super::deadline::Deadline;
 use super::endless::{Endless, HEALTH_WATCH};
 use super::traffic::{Ticket, Traffic};
 use crate::stage::Stage;
@@ -42,11 +43,7 @@ impl<H> Exchanges<H> {
             .extensions_mut()
             .insert(axum::extract::ConnectInfo(peer));
         #[cfg(feature = "tonic")]
-        if request
-            .headers()
-            .get(hyper::header::CONTENT_TYPE)
-            .is_some_and(|kind| kind.as_bytes().starts_with(b"application/grpc"))
-        {
+        if super::deadline::is_grpc(request.headers()) {
             let info = tonic::transport::server::TcpConnectInfo {
                 local_addr: None,
                 remote_addr: Some(peer),
@@ -89,6 +86,11 @@ impl<H: Handler> hyper::service::Service<Request<Incoming>> for Exchanges<H> {
                 .begin(request.method().clone(), request.uri().clone()),
         );
         self.add_peer(&mut request);
+        let deadline = if cfg!(feature = "tonic") && flags.is_http2.get() {
+            Deadline::of(request.headers())
+        } else {
+            None
+        };
 
         // Most services are always ready, and then need no clone for each request.
         let mut handler = self.handler.borrow_mut();
@@ -113,6 +115,7 @@ impl<H: Handler> hyper::service::Service<Request<Incoming>> for Exchanges<H> {
         Exchange {
             call,
             asked,
+            deadline,
             ticket,
         }
     }
@@ -141,6 +144,7 @@ pin_project! {
         #[pin]
         call: Call<H::Future, H::Body>,
         asked: Asked,
+        deadline: Option<Deadline>,
         ticket: Option<Ticket>,
     }
 }
@@ -151,16 +155,23 @@ impl<H: Handler> Future for Exchange<H> {
     #[inline]
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         let this = self.project();
-        let mut response = match this.call.project() {
-            CallProjection::Direct { future } => ready!(future.poll(cx)).map_err(Into::into)?,
-            CallProjection::Delayed { future } => ready!(future.as_mut().poll(cx))?,
+        let poll = match this.call.project() {
+            CallProjection::Direct { future } => future.poll(cx).map_err(Into::into)?,
+            CallProjection::Delayed { future } => future.as_mut().poll(cx)?,
+        };
+        let mut response = match (poll, this.deadline) {
+            (Poll::Ready(response), _) => response.map(Some),
+            (Poll::Pending, Some(deadline)) => ready!(deadline.poll_answer(cx)).map(|()| None),
+            (Poll::Pending, None) => return Poll::Pending,
         };
         let ticket = this.ticket.take().expect("not polled after it completes");
         let (traffic, status) = (&ticket.traffic, response.status());
         traffic.flags.has_responded.set(true);
-        if status == StatusCode::SWITCHING_PROTOCOLS
-            || (*this.asked == Asked::Connect && status.is_success())
-        {
+        let is_tunnel = *this.asked == Asked::Connect && status.is_success();
+        if is_tunnel && traffic.flags.is_http2.get() {
+            return Poll::Ready(Ok(response.map(|_| TrackedBody::tunnel(ticket))));
+        }
+        if is_tunnel || status == StatusCode::SWITCHING_PROTOCOLS {
             ticket.mark_upgraded();
         } else if !traffic.flags.is_http2.get()
             && traffic.lifecycle().stages.has_reached(Stage::Stopping)
@@ -174,7 +185,10 @@ impl<H: Handler> Future for Exchange<H> {
                 *response.version_mut() = Version::HTTP_10;
             }
         }
-        let has_length = response.body().size_hint().exact().is_some();
+        let has_length = response
+            .body()
+            .as_ref()
+            .is_none_or(|body| body.size_hint().exact().is_some());
         // A proxy may pass on the version of its upstream.
         let is_http10 = traffic.flags.is_http10.get()
             || (response.version() == Version::HTTP_10 && !traffic.flags.is_http2.get());

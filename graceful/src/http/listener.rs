@@ -3,7 +3,6 @@
 use std::io;
 use std::net::SocketAddr;
 
-use socket2::SockRef;
 use tokio::net::{TcpListener, TcpStream};
 #[cfg(unix)]
 use tokio::net::{UnixListener, UnixStream};
@@ -71,8 +70,6 @@ impl Listener {
         match self.0? {
             Bound::Tcp(listener) => {
                 listener.set_nonblocking(true)?;
-                // Connections inherit this. Without it, a small last frame can wait 40 ms for an ACK.
-                SockRef::from(&listener).set_tcp_nodelay(true)?;
                 TcpListener::from_std(listener).map(Listening::Tcp)
             }
             #[cfg(unix)]

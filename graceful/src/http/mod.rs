@@ -16,6 +16,7 @@ mod accept;
 mod app;
 mod body;
 mod connection;
+mod deadline;
 mod endless;
 mod exchange;
 #[cfg(feature = "tonic")]
@@ -28,6 +29,8 @@ mod server;
 mod settings;
 mod socket;
 mod traffic;
+mod tunnel;
+mod unsent;
 #[cfg(feature = "axum")]
 mod websocket;
 

@@ -62,7 +62,13 @@ impl<F: Future<Output: Send> + Send + 'static> hyper::rt::Executor<F> for Execut
     fn execute(&self, stream: F) {
         // After the drain, dropping the stream resets it before its handler is polled.
         if let Some(hold) = lifecycle::tracker().hold(Site::caller(Kind::Listed)) {
-            hold.spawn(stream);
+            match super::tunnel::claim() {
+                None => drop(hold.spawn(stream)),
+                Some(ticket) => drop(hold.spawn(async move {
+                    let _in_flight = ticket;
+                    stream.await
+                })),
+            }
         }
     }
 }

@@ -4,7 +4,7 @@ use std::io::{self, IoSlice};
 use std::mem::MaybeUninit;
 use std::pin::Pin;
 use std::sync::Arc;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use socket2::SockRef;
@@ -12,12 +12,13 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
 use super::listener::Stream;
 use super::traffic::Traffic;
+use super::unsent::has_unsent;
 use crate::lifecycle::Handle;
 use crate::stage::{Reached, Stage};
 use crate::track::Hold;
 
-/// How an HTTP/2 connection starts. No HTTP/1 method starts so.
-const PREFACE: &[u8] = b"PRI ";
+/// How an HTTP/2 connection starts. Until hyper has it all, a goodbye sends no GOAWAY.
+const PREFACE: &[u8] = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n";
 
 /// Runs `$call` on whichever kind of stream this is.
 macro_rules! on_stream {
@@ -41,6 +42,7 @@ pub(super) struct Socket {
     traffic: Arc<Traffic>,
     has_read: bool,
     resets_on_close: bool,
+    is_shut: bool,
     /// For each [`Direction`], since an upgraded socket may be split between two tasks.
     cut: Option<Box<[Reached<Handle>; 2]>>,
     /// An upgrade takes the socket to a task that is not ours. The drain still waits for it.
@@ -49,11 +51,19 @@ pub(super) struct Socket {
 
 impl Socket {
     pub fn new(stream: Stream, traffic: Arc<Traffic>, hold: Hold) -> Self {
+        // Without this, a small last frame can wait 40 ms for an ACK. Setting it on the listener
+        // would miss the connections already queued.
+        let _ = match &stream {
+            Stream::Tcp(stream) => stream.set_nodelay(true),
+            #[cfg(unix)]
+            Stream::Unix(_) => Ok(()),
+        };
         Self {
             stream,
             traffic,
             has_read: false,
             resets_on_close: false,
+            is_shut: false,
             cut: None,
             _hold: hold,
         }
@@ -91,6 +101,20 @@ impl Socket {
         }
     }
 
+    /// An HTTP/2 client writes as it reads. Once we have closed, that draws a reset, which loses
+    /// the end of its response. So it closes first, unless the driver runs out of patience.
+    fn poll_hang_up(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
+        let mut discarded = [MaybeUninit::uninit(); 1024];
+        loop {
+            let mut buffer = ReadBuf::uninit(&mut discarded);
+            if ready!(self.as_mut().poll_read(cx, &mut buffer)).is_err()
+                || buffer.filled().is_empty()
+            {
+                return Poll::Ready(());
+            }
+        }
+    }
+
     #[inline]
     fn write(
         &mut self,
@@ -124,11 +148,17 @@ impl AsyncRead for Socket {
             if !std::mem::replace(&mut this.has_read, true) && bytes.starts_with(PREFACE) {
                 flags.is_http2.set(true);
             }
-        } else if flags.last_look.take()
-            && matches!(this.raw().peek(&mut [MaybeUninit::uninit()]), Ok(1))
-        {
+        } else if flags.last_look.take() {
             // A starved runtime has yet to hear of these bytes.
-            flags.read.set(true);
+            let has_unread = matches!(this.raw().peek(&mut [MaybeUninit::uninit()]), Ok(1));
+            flags.has_unsent.set(
+                flags.is_http2.get()
+                    && this.traffic.lifecycle().stages.has_reached(Stage::Draining)
+                    && has_unsent(&this.raw()),
+            );
+            if has_unread || flags.has_unsent.get() {
+                flags.read.set(true);
+            }
         }
         poll
     }
@@ -170,6 +200,14 @@ impl AsyncWrite for Socket {
 
     fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
         self.reset_on_close(false);
-        on_stream!(&mut self.stream, stream => Pin::new(stream).poll_shutdown(cx))
+        if !self.is_shut {
+            ready!(on_stream!(&mut self.stream, stream => Pin::new(stream).poll_shutdown(cx)))?;
+            self.is_shut = true;
+        }
+        let traffic = &self.traffic;
+        if traffic.flags.is_http2.get() && traffic.lifecycle().stages.has_reached(Stage::Stopping) {
+            ready!(self.poll_hang_up(cx));
+        }
+        Poll::Ready(Ok(()))
     }
 }

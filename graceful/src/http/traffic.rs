@@ -50,6 +50,8 @@ pub(super) struct Flags {
     pub wrote: Flag,
     /// The last write had to wait, so part of a response is still in our buffers.
     pub write_blocked: Flag,
+    /// At the last look, the kernel still had part of an HTTP/2 response to send.
+    pub has_unsent: Flag,
     /// The driver is about to close, and wants the kernel asked for unread bytes.
     pub last_look: Flag,
     pub is_http2: Flag,
@@ -70,7 +72,7 @@ struct Entry {
 #[derive(Default)]
 struct Requests {
     in_flight: Slab<Entry>,
-    /// The latest upgrade. hyper does not say when one ends, so it lasts as long as the socket.
+    /// An HTTP/1 upgrade. hyper does not say when one ends, so it lasts as long as the socket.
     upgrade: Option<Box<(Method, Uri)>>,
     any_ended: bool,
     when_idle: Option<Waker>,
@@ -149,7 +151,7 @@ impl Listed for Traffic {
                 1,
             ));
         }
-        if work.len() == before && self.flags.write_blocked.get() {
+        if work.len() == before && (self.flags.write_blocked.get() || self.flags.has_unsent.get()) {
             work.push(("response that its client was slow to read".to_owned(), 1));
         }
     }

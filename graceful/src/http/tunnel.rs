@@ -1,0 +1,25 @@
+//! Keeps an upgraded HTTP/2 stream in flight for as long as it is open.
+//!
+//! hyper gives such a stream a task of its own. It spawns that in the poll that yields the
+//! response, before it drops the body, and tells the executor nothing of the request.
+
+use std::cell::Cell;
+use std::sync::{Arc, Weak};
+
+use super::traffic::Ticket;
+
+thread_local! {
+    /// Weak, so that it lapses with the body if hyper rejects the response.
+    static OFFERED: Cell<Weak<Ticket>> = const { Cell::new(Weak::new()) };
+}
+
+/// Offers the request to the next task that hyper spawns here, while the result lives.
+pub(super) fn offer(ticket: &Ticket) -> Arc<Ticket> {
+    let ticket = Arc::new(ticket.clone());
+    OFFERED.set(Arc::downgrade(&ticket));
+    ticket
+}
+
+pub(super) fn claim() -> Option<Arc<Ticket>> {
+    OFFERED.take().upgrade()
+}

@@ -1,0 +1,13 @@
+//! HTTP/2 and gRPC across a shutdown, over real sockets.
+
+mod clients;
+mod cut;
+mod fixture;
+mod frames;
+mod goaway;
+mod grpc;
+mod health;
+mod quiet_peers;
+mod slow_readers;
+mod tls;
+mod websocket;

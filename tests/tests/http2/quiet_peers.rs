@@ -1,0 +1,58 @@
+//! Peers that say nothing do not use up the drain, and are not lost work.
+
+use graceful::testing::shutdown;
+use tokio::io::AsyncWriteExt;
+use tokio::net::TcpStream;
+
+use crate::fixture::*;
+use crate::frames::{MOST, PREFACE, Peer};
+
+#[graceful::test(pause = "0s", drain = STAGE, grace = "1m")]
+async fn a_peer_that_never_finishes_its_preface_is_closed() {
+    let address = start(server(app(&Gate::default())));
+    let mut peers = Vec::new();
+    for sent in [0, 10, PREFACE.len()] {
+        let mut socket = TcpStream::connect(address).await.unwrap();
+        socket.write_all(&PREFACE[..sent]).await.unwrap();
+        peers.push(Peer::silent(socket));
+    }
+    assert_clean(shutdown()).await;
+    for peer in peers {
+        peer.rest().await;
+    }
+}
+
+#[graceful::test(pause = "0s", drain = STAGE, grace = "1m")]
+async fn a_peer_that_never_answers_the_ping_is_answered_and_then_closed() {
+    let gate = Gate::default();
+    let mut peer = Peer::connect(start(server(app(&gate)))).await;
+    peer.get(1, "/slow/1").await;
+    gate.until_waiting(1).await;
+    let report = shutdown();
+    assert_eq!(peer.goaway().await, MOST);
+    elapse(A_WHILE).await;
+    gate.open();
+    assert_eq!(peer.body(1).await, b"slow");
+    assert_clean(report).await;
+    peer.rest().await;
+}
+
+#[graceful::test(pause = "0s", drain = STAGE, grace = "1m")]
+async fn a_peer_that_never_hangs_up_is_closed() {
+    let mut peer = Peer::connect(start(server(app(&Gate::default())))).await;
+    let report = shutdown();
+    peer.answer_ping().await;
+    assert_clean(report).await;
+    peer.rest().await;
+}
+
+#[graceful::test(pause = "0s", drain = STAGE, grace = "1m")]
+async fn an_idle_connection_is_sent_away_before_any_shutdown() {
+    let address = start(server(app(&Gate::default())).idle_timeout(STAGE));
+    let mut peer = Peer::connect(address).await;
+    peer.get(1, "/").await;
+    assert_eq!(peer.body(1).await, b"quick");
+    elapse(STAGE + A_WHILE).await;
+    assert_eq!(peer.goaway().await, MOST);
+    peer.rest().await;
+}
