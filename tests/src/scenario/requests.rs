@@ -58,7 +58,7 @@ pub async fn readiness(setup: Setup<'_>) -> Result<Outcome> {
     let ending = service.end().await?;
     Ok(ending
         .note(format!(
-            "unready after {turned:.0?}, then served {good} of {rounds}"
+            "unready after {turned:.2?}, then served {good} of {rounds}"
         ))
         .require(turned < setup.time(PAUSE / 2), "a 503 early in the pause")
         .require(rounds > 0 && good == rounds, "service throughout the pause")
