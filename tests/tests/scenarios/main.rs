@@ -1,18 +1,34 @@
 //! Our service passes every scenario, over every transport; and the scenarios can fail.
 //!
-//! They mostly sleep, so all run at once, which the standard harness would not do.
+//! They mostly sleep, so they all overlap, which the standard harness would not do.
 
-use graceful_tests::scenario::{self, Outcome, Scenario, Subject, Transport, Verdict};
+use std::sync::Mutex;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use graceful_tests::scenario::{self, Scenario, Subject, Transport, Verdict};
 use libtest_mimic::{Arguments, Trial};
 use nix::sys::resource::{Resource, getrlimit, setrlimit};
 
-/// Makes the narrowest window in any scenario about a second wide.
+/// Makes the narrowest window in any scenario most of a second wide.
 const SCALE: u32 = 4;
 /// The clients of all scenarios together hold more sockets than the usual limit.
 const DESCRIPTORS: u64 = 4096;
 
 fn service() -> Subject {
     Subject::new(env!("CARGO_BIN_EXE_service")).slowed(SCALE)
+}
+
+/// Starting is what takes the processor. Sixty starts at once can starve a client for seconds,
+/// in the middle of its service's pause.
+fn wait_for_a_turn() {
+    static NEXT: Mutex<Option<Instant>> = Mutex::new(None);
+    let now = Instant::now();
+    let mut next = NEXT.lock().unwrap();
+    let turn = next.unwrap_or(now).max(now);
+    *next = Some(turn + Duration::from_millis(200));
+    drop(next);
+    thread::sleep(turn - now);
 }
 
 fn trial(
@@ -23,12 +39,13 @@ fn trial(
     verdict: Verdict,
     figure: &'static str,
 ) -> Trial {
-    Trial::test(name, move || match scenario.run(&subject, transport) {
-        Outcome {
-            verdict: seen,
-            figure: text,
-        } if seen == verdict && text.contains(figure) => Ok(()),
-        outcome => Err(format!("expected {verdict} with {figure:?}, but got {outcome}").into()),
+    Trial::test(name, move || {
+        wait_for_a_turn();
+        let outcome = scenario.run(&subject, transport);
+        if outcome.verdict == verdict && outcome.figure.contains(figure) {
+            return Ok(());
+        }
+        Err(format!("expected {verdict} with {figure:?}, but got {outcome}").into())
     })
 }
 
@@ -37,7 +54,8 @@ fn passes() -> impl Iterator<Item = Trial> {
     let certain = scenario::ALL
         .iter()
         .filter(|scenario| scenario.name != "accept_queue");
-    certain.flat_map(|&scenario| {
+    // The longest are listed last, and should start first.
+    certain.rev().flat_map(|&scenario| {
         // We promise more than these two require.
         let figure = match scenario.name {
             "websocket" => "closed with 1001",
