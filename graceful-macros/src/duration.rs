@@ -13,12 +13,24 @@ const LONGEST: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 const NEGATIVE: &str = "cannot be negative";
 const TOO_LONG: &str = "is too long: the most is 365 days";
 const OUT_OF_RANGE: &str = "is out of range: a duration is whole nanoseconds, up to 365 days";
-const ZERO: &str = "cannot be zero; leave it out for the default";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Zero {
     Allowed,
+    /// Zero is wrong, and there is a default.
     Refused,
+    /// Zero is wrong, and there is no default.
+    Meaningless,
+}
+
+impl Zero {
+    fn fault(self) -> Option<&'static str> {
+        match self {
+            Self::Allowed => None,
+            Self::Refused => Some("cannot be zero; leave it out for the default"),
+            Self::Meaningless => Some("cannot be zero"),
+        }
+    }
 }
 
 pub enum Length {
@@ -70,8 +82,9 @@ impl Length {
                     require(krate, at, &holds, &format!("`{key}` {fault}"))
                 };
                 let bounded = require(quote!(#length.as_nanos() <= #longest), TOO_LONG);
-                let nonzero =
-                    (*zero == Zero::Refused).then(|| require(quote!(!#length.is_zero()), ZERO));
+                let nonzero = zero
+                    .fault()
+                    .map(|fault| require(quote!(!#length.is_zero()), fault));
                 quote_spanned! {at=> {
                     let #length: ::core::time::Duration = #value;
                     #bounded
@@ -99,8 +112,10 @@ fn parse(text: &str, zero: Zero) -> std::result::Result<Duration, String> {
     let text = text.trim();
     match humantime::parse_duration(text) {
         Ok(length) if length > LONGEST => Err(TOO_LONG.to_owned()),
-        Ok(length) if length.is_zero() && zero == Zero::Refused => Err(ZERO.to_owned()),
-        Ok(length) => Ok(length),
+        Ok(length) => zero
+            .fault()
+            .filter(|_| length.is_zero())
+            .map_or(Ok(length), |fault| Err(fault.to_owned())),
         Err(_) if text.starts_with('-') => Err(NEGATIVE.to_owned()),
         Err(_) if text.parse::<f64>().is_ok_and(f64::is_finite) => Err(no_unit(text)),
         Err(humantime::DurationError::NumberOverflow) => Err(OUT_OF_RANGE.to_owned()),

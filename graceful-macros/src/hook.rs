@@ -1,17 +1,15 @@
 //! `#[on_shutdown]`.
 
-use proc_macro2::{Ident, Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
-use syn::ext::IdentExt;
-use syn::{Error, Path, Result, ReturnType, Signature};
+use proc_macro2::{Span, TokenStream};
+use quote::{format_ident, quote};
+use syn::{Error, Result};
 
 use crate::compilation::Compilation;
-use crate::diagnostic::{at, import, private, require};
+use crate::declared::Declared;
 use crate::duration::{Length, Zero};
 use crate::function::Function;
 use crate::keys::{self, Keys};
 use crate::ledger;
-use crate::parameter::Parameter;
 
 const KEYS: &[&str] = &["phase", "order", "timeout", "crate"];
 const PHASES: &[&str] = &[
@@ -31,13 +29,10 @@ pub fn expand(args: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 struct Hook {
-    import: TokenStream,
-    krate: Path,
+    function: Declared,
     phase: &'static str,
     order: i32,
     timeout: Option<Length>,
-    sig: Signature,
-    parameters: Vec<Parameter>,
 }
 
 impl Hook {
@@ -60,22 +55,19 @@ impl Hook {
             let message = "`order` takes an integer that fits in an `i32`, such as `1` or `-1`";
             keys::integer(value).ok_or_else(|| Error::new_spanned(value, message))
         })?;
-        function.require_callable("a hook")?;
-        let (import, krate) = import(&keys.crate_path()?);
         Ok(Self {
-            import,
-            krate,
+            function: Declared::read("hook", function, &keys)?,
             phase,
             order: order.unwrap_or(0),
             timeout: Length::read(&keys, "timeout", Zero::Refused)?,
-            parameters: Parameter::read_all(&function.sig)?,
-            sig: function.sig,
         })
     }
 
     fn register(&self) -> TokenStream {
-        let Self { krate, order, .. } = self;
-        let name = self.sig.ident.unraw().to_string();
+        let Self {
+            function, order, ..
+        } = self;
+        let (krate, name, path) = (&function.krate, function.name(), function.path());
         let phase = keys::variant(self.phase);
         let timeout = match &self.timeout {
             Some(timeout) => {
@@ -84,12 +76,11 @@ impl Hook {
             }
             None => quote!(::core::option::Option::None),
         };
-        let path = quote!(::core::concat!(::core::module_path!(), "::", #name));
         let claim = quote!(__GRACEFUL_CLAIM);
         let build = self.build(&claim);
         let misuses = self.misuses();
         let entry = Compilation::current().map(|unit| ledger::entry(krate, unit, &path, &claim));
-        self.beside_free_function(&quote! {
+        function.beside_free_function(&quote! {
             // `line!` and `#[track_caller]` both give the outermost macro call.
             const #claim: #krate::__private::Claim<'static> = #krate::__private::Claim {
                 name: #name,
@@ -111,35 +102,22 @@ impl Hook {
     }
 
     fn build(&self, claim: &TokenStream) -> TokenStream {
-        let Self {
-            krate,
-            parameters,
-            sig,
-            ..
-        } = self;
+        let function = &self.function;
+        let (krate, bindings) = (&function.krate, function.bindings());
         let (hook, context) = (
             format_ident!("__graceful_hook"),
             format_ident!("__graceful_context"),
         );
-        let bindings = parameters.iter().map(|parameter| parameter.bind(krate));
-        let needs = parameters.iter().map(|parameter| parameter.declare(&hook));
-        let arguments = parameters
+        let needs = function
+            .parameters
             .iter()
-            .map(|parameter| parameter.argument(&context));
-
-        let function = &sig.ident;
-        let (constructor, block, wait) = match sig.asyncness {
-            Some(_) => (quote!(new), quote!(async move), quote!(.await)),
-            None => (quote!(blocking), quote!(), quote!()),
+            .map(|parameter| parameter.declare(&hook));
+        let call = function.call(&quote!(::core::option::Option::Some(&#context)));
+        let (constructor, body) = if function.is_async() {
+            (quote!(new), quote!(async move #call))
+        } else {
+            (quote!(blocking), call)
         };
-        // Converting here puts the blame for a wrong return type on that type.
-        let place = match &sig.output {
-            ReturnType::Type(_, returned) => at(returned),
-            ReturnType::Default => at(function),
-        };
-        let private = private(krate, place);
-        let returned = Ident::new("__graceful_returned", place);
-        let outcome = quote_spanned!(place=> #private::outcome(#returned));
         let timeout = self.timeout.is_some().then(|| {
             quote! {
                 let #hook = match #claim.timeout {
@@ -149,18 +127,14 @@ impl Hook {
             }
         });
         quote! {
-            #(#bindings)*
-            let #hook = #krate::Hook::#constructor(#claim.phase, #claim.name, move |#context: #krate::Context| #block {
-                let #returned = #function(#(#arguments),*) #wait;
-                #outcome
-            });
+            #bindings
+            let #hook = #krate::Hook::#constructor(#claim.phase, #claim.name, move |#context: #krate::Context| #body);
             #(#needs)*
             #timeout
             #hook.order(#claim.order)
         }
     }
 
-    /// Refuses references that no call to `provide` could satisfy.
     fn misuses(&self) -> TokenStream {
         let context = (
             "IS_CONTEXT",
@@ -175,34 +149,6 @@ impl Hook {
         } else {
             &[context, report]
         };
-        let checks = self.parameters.iter().flat_map(|parameter| {
-            refused.iter().filter_map(|(test, message)| {
-                parameter.refuse_reference(&self.krate, test, message)
-            })
-        });
-        quote!(#(#checks)*)
-    }
-
-    /// Wraps `items` in a const that refuses to sit in an `impl` block, which a macro cannot see.
-    ///
-    /// As a pattern, the const's name is a comparison where the const is in scope. In an `impl`
-    /// block it is not in scope, so the name is a binding and matches anything.
-    fn beside_free_function(&self, items: &TokenStream) -> TokenStream {
-        let (import, function) = (&self.import, self.sig.ident.unraw());
-        let witness = format_ident!("__graceful_hook_{function}", span = Span::call_site());
-        let free = quote!(!::core::matches!(false, #witness));
-        let message = "a hook must be a free function; move it out of the `impl` block";
-        let check = require(&self.krate, at(&function), &free, message);
-        quote! {
-            #[doc(hidden)]
-            const #witness: bool = {
-                const _: () = {
-                    #import
-                    #items
-                    #check
-                };
-                true
-            };
-        }
+        self.function.refuse_references(refused)
     }
 }

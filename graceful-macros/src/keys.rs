@@ -5,6 +5,9 @@ use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
 use syn::{Error, Expr, ExprLit, Lit, LitStr, Path, Result, Token, UnOp, parse_quote};
 
+/// Keys that mean `true` when they stand alone.
+const FLAGS: &[&str] = &["immediately"];
+
 /// An attribute's keys: each is a valid one, and is given once.
 pub struct Keys(Vec<(Ident, Expr)>);
 
@@ -26,10 +29,14 @@ impl Keys {
                     return reject(format!("`{key}` is given twice; remove one"));
                 }
                 let assigned = input.parse::<Option<Token![=]>>()?.is_some();
-                if !assigned || input.is_empty() || input.peek(Token![,]) {
+                let value = if !assigned && FLAGS.iter().any(|flag| key == flag) {
+                    parse_quote!(true)
+                } else if !assigned || input.is_empty() || input.peek(Token![,]) {
                     return reject(format!("`{key}` needs a value: `{key} = ...`"));
-                }
-                keys.push((key, input.parse()?));
+                } else {
+                    input.parse()?
+                };
+                keys.push((key, value));
                 if !input.is_empty() {
                     input.parse::<Token![,]>()?;
                 }

@@ -4,6 +4,7 @@
 
 mod budget;
 mod compilation;
+mod declared;
 mod diagnostic;
 mod duration;
 mod entry;
@@ -15,6 +16,7 @@ mod lockfile;
 mod parameter;
 mod runtime;
 mod selection;
+mod worker;
 
 use proc_macro::TokenStream;
 
@@ -46,7 +48,7 @@ use crate::entry::Entry;
 /// | `signals` | which of `TERM`, `INT`, `HUP`, `QUIT`, `USR1` and `USR2` start a shutdown; `SIG` may come first | `["TERM", "INT"]` |
 /// | `flavor` | `"multi_thread"` or `"current_thread"` | `"multi_thread"` |
 /// | `worker_threads` | the number of tokio's worker threads | tokio's |
-/// | `only` | the modules or functions whose hooks count, such as `["crate::db", "my_library"]` | all |
+/// | `only` | the modules or functions whose hooks and workers count, such as `["crate::db", "my_library"]` | all |
 /// | `skip` | the modules or functions whose hooks do not | none |
 /// | `crate` | the path to `graceful`, if it is renamed or re-exported | `"::graceful"` |
 ///
@@ -150,6 +152,47 @@ pub fn main(args: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn on_shutdown(args: TokenStream, item: TokenStream) -> TokenStream {
     hook::expand(args.into(), item.into()).into()
+}
+
+/// Runs a function once each period, until a shutdown begins. It may be in any module of any linked crate.
+///
+/// ```standalone_crate
+/// # struct Pool;
+/// # impl Pool { async fn execute(&self, _: &str) -> std::io::Result<()> { Ok(()) } }
+/// #[graceful::worker(every = "1m", immediately)]
+/// async fn expire_sessions(db: &Pool) -> std::io::Result<()> {
+///     db.execute("delete from sessions where expires < now()").await
+/// }
+/// ```
+///
+/// It takes `&T` and `Option<&T>` as a [hook](macro@on_shutdown) does, and starts once each `&T`
+/// has been provided. One that is not async runs on tokio's blocking pool. It stays callable.
+///
+/// # Keys
+///
+/// | Key | Meaning | Default |
+/// |---|---|---|
+/// | `every` | the period: a duration above zero, written as for [`main`](macro@main) | required |
+/// | `immediately` | the first run starts at once | after one period |
+/// | `crate` | the path to `graceful`, if it is renamed or re-exported | `"::graceful"` |
+///
+/// # What it stands for
+///
+/// This call, made as soon as there is a `Pool`. See `graceful::every` for how runs are timed.
+///
+/// ```
+/// # struct Pool;
+/// # async fn expire_sessions(_: &Pool) {}
+/// # fn example() {
+/// graceful::every("expire_sessions", std::time::Duration::from_secs(60), || async {
+///     expire_sessions(&graceful::provided::<Pool>().expect("it is there")).await
+/// })
+/// .immediately();
+/// # }
+/// ```
+#[proc_macro_attribute]
+pub fn worker(args: TokenStream, item: TokenStream) -> TokenStream {
+    worker::expand(args.into(), item.into()).into()
 }
 
 /// Runs an async test with a lifecycle of its own, so that tests of shutdown run in parallel.

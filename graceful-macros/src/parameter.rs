@@ -57,6 +57,11 @@ impl Parameter {
             .collect()
     }
 
+    /// The type, if it is not taken by reference.
+    pub fn by_value(&self) -> Option<&Type> {
+        (self.kind == Kind::ByValue).then_some(&self.target)
+    }
+
     /// Binds the parameter's source: the one place where its type must meet a bound.
     pub fn bind(&self, krate: &Path) -> TokenStream {
         let Self {
@@ -103,11 +108,11 @@ impl Parameter {
     }
 
     /// The argument in a call. What it borrows lives to the end of the statement.
-    pub fn argument(&self, context: &Ident) -> TokenStream {
+    pub fn argument(&self, context: &TokenStream) -> TokenStream {
         let Self {
             conditions, local, ..
         } = self;
-        let value = quote!(#local.fetch(&#context));
+        let value = quote!(#local.fetch(#context));
         match self.kind {
             Kind::Required => quote!(#(#conditions)* &*#value),
             Kind::Optional => quote!(#(#conditions)* #value.as_deref()),

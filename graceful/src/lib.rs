@@ -30,14 +30,15 @@
 //! | cleanup | as soon as the drain ends | each phase in turn | `flush`, `release`, `close` |
 //! | exit | | the [`Report`] is logged; provided values drop, newest first | `telemetry` |
 //!
-//! Tracked work is `main`'s body, and whatever goes through [`spawn`], [`spawn_blocking`] or
-//! [`guard`]. A task from `tokio::spawn` is not tracked.
+//! Tracked work is `main`'s body, and whatever goes through [`spawn`], [`spawn_blocking`], [`guard`],
+//! [`service`], [`every`], [`queue`] or `http::serve`. A task from `tokio::spawn` is not tracked.
 //!
 //! The functions here are free, like `tokio::spawn`. Outside [`main`] and [`test`](macro@test) they
 //! act on a lifecycle that never stops and keeps nothing, so handlers still work under `#[tokio::test]`.
 
 #![warn(missing_docs, missing_debug_implementations)]
 
+mod background;
 mod budget;
 mod builder;
 mod completion;
@@ -68,8 +69,9 @@ mod work;
 #[allow(missing_debug_implementations)]
 pub mod __private;
 
-pub use graceful_macros::{main, on_shutdown, test};
+pub use graceful_macros::{main, on_shutdown, test, worker};
 
+pub use self::background::{Queue, Worker, daemon, every, queue, service};
 pub use self::budget::Budget;
 pub use self::builder::Builder;
 pub use self::completion::Completion;

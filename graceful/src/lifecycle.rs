@@ -15,11 +15,13 @@ use crate::stage::{Reached, Stage, Stages};
 use crate::state::{Need, State};
 use crate::sync::Mutex;
 use crate::testing::Delivery;
-use crate::track::Tracker;
+use crate::track::{Hold, Kind, Site, Tracker};
 
 pub(crate) struct Lifecycle {
     pub stages: Stages,
     pub work: Tracker,
+    /// Cancelled after the hooks, and not drained.
+    pub daemons: Tracker,
     pub roster: Roster,
     pub state: State,
     pub deferrals: Deferrals,
@@ -33,6 +35,8 @@ pub(crate) struct Lifecycle {
     pub for_test: Delivery,
     /// Each hook or worker, with what must be provided for it by `ready`.
     dependents: OnceLock<Vec<(String, Vec<Need>)>>,
+    /// Whether `main` is being polled, and so may be on its way out.
+    pub is_main_running: AtomicBool,
     start_up_ended: AtomicBool,
     reason: OnceLock<Reason>,
 }
@@ -123,6 +127,7 @@ impl Lifecycle {
         Self {
             stages: Stages::new(),
             work,
+            daemons: Tracker::new(),
             roster: Roster::default(),
             state: State::default(),
             deferrals: Deferrals::default(),
@@ -132,6 +137,7 @@ impl Lifecycle {
             failed_start: CancellationToken::new(),
             for_test: Delivery::default(),
             dependents: OnceLock::new(),
+            is_main_running: AtomicBool::new(false),
             start_up_ended: AtomicBool::new(false),
             reason: OnceLock::new(),
         }
@@ -140,6 +146,12 @@ impl Lifecycle {
     /// Completes once `stage` has been reached.
     pub fn at(&self, stage: Stage) -> Reached<&Self> {
         Reached::new(self, stage)
+    }
+
+    /// Holds the drain open, for work that names itself through the roster.
+    #[inline]
+    pub fn hold(&self) -> Option<Hold> {
+        self.work.clone().hold(Site::caller(Kind::Listed))
     }
 
     /// Brings an inert lifecycle to life. Returns false if that was done before.
@@ -186,6 +198,16 @@ impl Lifecycle {
     pub async fn reason(&self) -> &Reason {
         self.at(Stage::Stopping).await;
         self.reason.wait()
+    }
+
+    /// A `main` that returns at once may have been meant to wait for its workers.
+    pub fn note_never_ran(&self, worker: &str) {
+        if self.reason.get() == Some(&Reason::MainReturned) {
+            let note = format!(
+                "main returned before {worker} had run; to keep it going, end main with `graceful::draining().await`"
+            );
+            self.incidents.lock().notes.push(note);
+        }
     }
 
     pub fn record_refused(&self, name: String) {

@@ -1,7 +1,11 @@
-//! A checked budget, and the hooks that it pays for.
+//! A checked budget, with the hooks that it pays for, and the workers.
 
 use std::fmt::Write;
+use std::panic::Location;
 
+use tokio::runtime::Runtime;
+
+use crate::background::Declaration;
 use crate::budget::{Bill, Budget, Terms};
 use crate::registry::Selection;
 use crate::state::Need;
@@ -12,6 +16,7 @@ pub(crate) struct Plan {
     pub terms: Terms,
     /// In the order in which they run.
     pub hooks: Vec<Hook>,
+    pub workers: Vec<Declaration>,
 }
 
 impl Plan {
@@ -24,9 +29,15 @@ impl Plan {
         }
         hooks.extend(selection.hooks());
         hooks.sort_by_key(|hook| (hook.phase, hook.order, hook.place));
+        let mut workers: Vec<_> = selection.workers().collect();
+        workers.sort_by_key(|worker| worker.place);
         let mut claims: Vec<_> = hooks.iter().map(Hook::claim).collect();
         match budget.check(&mut claims) {
-            Ok(terms) => Ok(Self { terms, hooks }),
+            Ok(terms) => Ok(Self {
+                terms,
+                hooks,
+                workers,
+            }),
             Err(fault) => Err(Bill::new(&budget, &claims, fault)
                 .as_str()
                 .trim_end()
@@ -36,21 +47,28 @@ impl Plan {
 
     /// Who needs what to have been provided by `ready`.
     pub fn dependents(&self) -> Vec<(String, Vec<Need>)> {
-        let dependent = |hook: &Hook| {
+        let label = |role, name: &str, place: &Location<'_>| {
+            format!("{role} {name} at {}:{}", place.file(), place.line())
+        };
+        let hooks = self.hooks.iter().map(|hook| {
             let mut needs = hook.needs.clone();
             // The sequence provides the report itself, when there is one.
             needs.retain(|need| hook.phase != Phase::Telemetry || *need != Need::of::<Report>());
+            (label("hook", &hook.name, hook.place), needs)
+        });
+        let workers = self.workers.iter().map(|worker| {
             (
-                format!(
-                    "hook {} at {}:{}",
-                    hook.name,
-                    hook.place.file(),
-                    hook.place.line()
-                ),
-                needs,
+                label("worker", worker.name, worker.place),
+                worker.needs.clone(),
             )
-        };
-        self.hooks.iter().map(dependent).collect()
+        });
+        hooks.chain(workers).collect()
+    }
+
+    /// Has each worker start in `runtime`, once its state is there.
+    pub fn launch_workers(&mut self, runtime: &Runtime) {
+        let _entered = runtime.enter();
+        self.workers.iter_mut().for_each(Declaration::launch);
     }
 
     /// One line for the log.
@@ -71,6 +89,15 @@ impl Plan {
         for (position, hook) in self.hooks.iter().enumerate() {
             let lead = if position == 0 { "; hooks:" } else { "," };
             let _ = write!(text, "{lead} {} ({})", Escaped(&hook.name), hook.phase);
+        }
+        for (position, worker) in self.workers.iter().enumerate() {
+            let lead = if position == 0 { "; workers:" } else { "," };
+            let _ = write!(
+                text,
+                "{lead} {} (every {})",
+                worker.name,
+                Rounded(worker.period)
+            );
         }
         text
     }

@@ -62,7 +62,7 @@ pub enum Reason {
     MainPanicked,
     /// [`ready`](crate::ready) found that state was missing.
     StateMissing,
-    /// The service or daemon of this name failed, panicked or ended early.
+    /// A service or daemon, named as in `service orders`, failed, panicked or ended early.
     ServiceFailed(String),
 }
 

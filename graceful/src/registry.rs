@@ -1,6 +1,7 @@
 //! What the attributes declare, and which of it a program takes.
 
 use crate::Hook;
+use crate::background::Declaration;
 
 /// What `#[on_shutdown]` submits.
 #[doc(hidden)]
@@ -11,7 +12,16 @@ pub struct DeclaredHook {
     pub build: fn() -> Hook,
 }
 
+/// What `#[worker]` submits.
+#[doc(hidden)]
+#[derive(Debug)]
+pub struct DeclaredWorker {
+    pub path: &'static str,
+    pub build: fn() -> Declaration,
+}
+
 inventory::collect!(DeclaredHook);
+inventory::collect!(DeclaredWorker);
 
 /// The `only` and `skip` keys.
 #[doc(hidden)]
@@ -37,12 +47,24 @@ impl Selection {
             .map(|hook| (hook.build)())
     }
 
+    pub(crate) fn workers(&self) -> impl Iterator<Item = Declaration> {
+        let declared = inventory::iter::<DeclaredWorker>.into_iter();
+        declared
+            .filter(|worker| self.includes(worker.path))
+            .map(|worker| (worker.build)())
+    }
+
     /// A path in `only` that selects nothing. A slip there would drop a flush in silence.
     pub(crate) fn unmatched(&self) -> Option<&'static str> {
         let paths = || {
-            inventory::iter::<DeclaredHook>
+            let hooks = inventory::iter::<DeclaredHook>
                 .into_iter()
-                .map(|hook| hook.path)
+                .map(|hook| hook.path);
+            hooks.chain(
+                inventory::iter::<DeclaredWorker>
+                    .into_iter()
+                    .map(|worker| worker.path),
+            )
         };
         self.only?
             .iter()

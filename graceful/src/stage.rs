@@ -18,7 +18,9 @@ pub(crate) enum Stage {
     Ready,
     Stopping,
     Draining,
-    /// The drain is over. Whatever is still tracked must stop.
+    /// The drain is over, and what it left is about to be counted.
+    Drained,
+    /// Whatever is still tracked must stop.
     Cut,
     /// The hooks have run and the provided values are dropped.
     Teardown,
@@ -94,6 +96,10 @@ impl<Owner: Deref<Target: AsRef<Stages>>> Reached<Owner> {
             stage,
             place: None,
         }
+    }
+
+    pub fn is_reached(&self) -> bool {
+        (*self.owner).as_ref().has_reached(self.stage)
     }
 }
 

@@ -4,6 +4,8 @@ use std::any::{Any, TypeId, type_name};
 use std::panic::Location;
 use std::sync::Arc;
 
+use tokio::sync::Notify;
+
 use crate::lifecycle::Handle;
 use crate::stage::Stage;
 use crate::sync::Mutex;
@@ -83,6 +85,12 @@ impl Need {
     }
 }
 
+/// A hook or a worker.
+pub trait Dependent {
+    /// Records that it cannot run without `need`.
+    fn add(&mut self, need: Need);
+}
+
 pub(crate) struct Value {
     kind: Need,
     place: &'static Location<'static>,
@@ -96,9 +104,12 @@ impl Value {
     }
 }
 
-/// In the order provided. There is one value to a type, so the list is short.
 #[derive(Default)]
-pub(crate) struct State(Mutex<Vec<Value>>);
+pub(crate) struct State {
+    /// In the order provided. There is one value to a type, so the list is short.
+    values: Mutex<Vec<Value>>,
+    grew: Notify,
+}
 
 impl State {
     /// Fails with the place where a `T` was first provided.
@@ -107,7 +118,7 @@ impl State {
     where
         T: ?Sized + Send + Sync + 'static,
     {
-        let (mut values, kind) = (self.0.lock(), Need::of::<T>());
+        let (mut values, kind) = (self.values.lock(), Need::of::<T>());
         if let Some(first) = values.iter().find(|value| value.kind.id == kind.id) {
             return Err(first.place);
         }
@@ -116,23 +127,36 @@ impl State {
             place: Location::caller(),
             shared: Box::new(value.clone()),
         });
+        drop(values);
+        self.grew.notify_waiters();
         Ok(())
     }
 
+    /// Completes once all of `needs` are met.
+    pub async fn supplied(&self, needs: &[Need]) {
+        loop {
+            let grew = self.grew.notified();
+            if self.lacks(needs).is_none() {
+                return;
+            }
+            grew.await;
+        }
+    }
+
     fn get<T: ?Sized + 'static>(&self) -> Option<Arc<T>> {
-        let values = self.0.lock();
+        let values = self.values.lock();
         values
             .iter()
             .find_map(|value| value.shared.downcast_ref().cloned())
     }
 
     pub fn take_newest(&self) -> Option<Value> {
-        self.0.lock().pop()
+        self.values.lock().pop()
     }
 
     /// Says which of `needs` are not met, and what there is instead.
     pub fn lacks(&self, needs: &[Need]) -> Option<String> {
-        let values = self.0.lock();
+        let values = self.values.lock();
         let mut missing = needs
             .iter()
             .filter(|need| values.iter().all(|value| value.kind.id != need.id))

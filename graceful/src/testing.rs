@@ -72,7 +72,7 @@ pub(crate) fn run(
     mut runtime: runtime::Builder,
     test: Pin<Box<dyn Future<Output = ()> + '_>>,
 ) {
-    let plan = match plan {
+    let mut plan = match plan {
         Ok(plan) => plan,
         Err(error) => panic!("{error}"),
     };
@@ -84,6 +84,7 @@ pub(crate) fn run(
         .enable_all()
         .on_thread_start(move || drop(for_threads.clone().make_current()));
     let runtime = runtime.build().expect("build the test's runtime");
+    plan.launch_workers(&runtime);
 
     let body = async {
         let ending = caught_async(test).await;

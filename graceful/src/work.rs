@@ -75,7 +75,7 @@ fn spawn_late<T: Send + 'static>(
 ) -> JoinHandle<T> {
     match scope::join(site) {
         Some((scope, hold)) => hold.spawn(scope.enter(future)),
-        None => refuse(site),
+        None => refuse(site.name().unwrap_or_default()),
     }
 }
 
@@ -106,13 +106,13 @@ where
     } else if let Some((scope, hold)) = scope::join(site) {
         hold.spawn_blocking(move || scope.enter_blocking(job))
     } else {
-        refuse(site)
+        refuse(site.name().unwrap_or_default())
     }
 }
 
 /// A handle that yields a cancellation, with nothing of the caller's behind it.
-fn refuse<T: Send + 'static>(site: Site) -> JoinHandle<T> {
-    Handle::current().record_refused(site.name().unwrap_or_default());
+pub(crate) fn refuse<T: Send + 'static>(name: String) -> JoinHandle<T> {
+    Handle::current().record_refused(name);
     let _home = home::enter();
     let task = tokio::spawn(std::future::pending());
     task.abort();

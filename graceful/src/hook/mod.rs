@@ -13,7 +13,7 @@ pub use self::context::Context;
 pub(crate) use self::defer::Deferrals;
 pub use self::defer::{Deferred, defer};
 use crate::budget::Claim;
-use crate::state::Need;
+use crate::state::{Dependent, Need};
 use crate::{Completion, Phase};
 
 type LocalFuture = Pin<Box<dyn Future<Output = Result<(), String>>>>;
@@ -121,6 +121,12 @@ impl Hook {
             order: self.order,
             timeout: self.timeout,
         }
+    }
+}
+
+impl Dependent for Hook {
+    fn add(&mut self, need: Need) {
+        self.needs.push(need);
     }
 }
 

@@ -12,8 +12,9 @@ pub use self::parameter::{
     AnyOther, Identity, optional_parameter, required_parameter, value_parameter,
 };
 pub use self::test_util::WithoutTestUtil;
+pub use crate::background::{Declaration, run_blocking};
 pub use crate::budget::{Claim, enforce};
-pub use crate::registry::{DeclaredHook, Selection};
+pub use crate::registry::{DeclaredHook, DeclaredWorker, Selection};
 
 use crate::Completion;
 

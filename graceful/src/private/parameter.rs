@@ -1,23 +1,25 @@
-//! Where a hook's arguments come from, and the errors for types that it cannot take.
+//! Where a hook's or worker's arguments come from, and the errors for types that it cannot take.
 
-use std::convert::identity;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use crate::{Context, Hook, Report, provided};
+use crate::state::{Dependent, Need};
+use crate::{Context, Report, provided};
 
 /// The source of one argument. Only its constructors have bounds, so a wrong type is one error.
 pub struct Parameter<Value> {
-    declare: fn(Hook) -> Hook,
-    fetch: fn(&Context) -> Value,
+    need: Option<fn() -> Need>,
+    /// A worker has no context, and the macro lets it take none.
+    fetch: fn(Option<&Context>) -> Value,
 }
 
 impl<Value> Parameter<Value> {
-    pub fn declare(self, hook: Hook) -> Hook {
-        (self.declare)(hook)
+    pub fn declare<D: Dependent>(self, mut dependent: D) -> D {
+        self.need.into_iter().for_each(|need| dependent.add(need()));
+        dependent
     }
 
-    pub fn fetch(self, context: &Context) -> Value {
+    pub fn fetch(self, context: Option<&Context>) -> Value {
         (self.fetch)(context)
     }
 }
@@ -44,11 +46,11 @@ pub trait State: 'static {
 #[diagnostic::do_not_recommend]
 impl<T: ?Sized + Send + Sync + 'static> State for T {
     const REQUIRED: Parameter<Arc<T>> = Parameter {
-        declare: Hook::needs::<T>,
-        fetch: |_| provided().expect("what a hook needs is checked before it runs"),
+        need: Some(Need::of::<T>),
+        fetch: |_| provided().expect("what is needed is checked before the call"),
     };
     const OPTIONAL: Parameter<Option<Arc<T>>> = Parameter {
-        declare: identity,
+        need: None,
         fetch: |_| provided(),
     };
 }
@@ -65,8 +67,8 @@ pub trait ByValue: Sized {
 #[diagnostic::do_not_recommend]
 impl ByValue for Context {
     const PARAMETER: Parameter<Self> = Parameter {
-        declare: identity,
-        fetch: Context::clone,
+        need: None,
+        fetch: |context| context.expect("only hooks take a value").clone(),
     };
 }
 

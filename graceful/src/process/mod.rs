@@ -9,6 +9,7 @@ mod threads;
 use std::future::poll_fn;
 use std::pin::Pin;
 use std::process::ExitCode;
+use std::sync::atomic::Ordering;
 
 use tokio::runtime;
 use tokio::sync::oneshot;
@@ -19,7 +20,6 @@ use crate::lifecycle::Handle;
 use crate::plan::Plan;
 use crate::sequence::MAIN;
 use crate::stage::Stage;
-use crate::track::{Kind, Site};
 use crate::{Reason, Signal};
 
 /// What the standard library exits with after a panic.
@@ -43,7 +43,7 @@ pub(crate) fn run(
 }
 
 fn run_plan(
-    plan: Plan,
+    mut plan: Plan,
     mut runtime: runtime::Builder,
     signals: &[Signal],
     main: Main<'_>,
@@ -56,13 +56,11 @@ fn run_plan(
         );
     }
     // Before any signal can be acted on, so that the drain cannot miss `main`.
-    let tracked = (
-        lifecycle.roster.enlist(MAIN.to_owned()),
-        lifecycle.work.clone().hold(Site::caller(Kind::Listed)),
-    );
+    let tracked = (lifecycle.roster.enlist(MAIN.to_owned()), lifecycle.hold());
     let cannot_start = |error| format!("cannot start: {error}");
     let runtime = runtime.enable_all().build().map_err(cannot_start)?;
     crate::home::set(runtime.handle().clone());
+    plan.launch_workers(&runtime);
     let (subscribed, on_subscribed) = oneshot::channel();
     let teardown = supervisor::start(plan, signals, on_subscribed).map_err(cannot_start)?;
 
@@ -81,7 +79,11 @@ fn run_plan(
 async fn drive(mut main: Main<'_>, subscribed: oneshot::Sender<()>) {
     let (lifecycle, mut subscribed) = (Handle::PROCESS, Some(subscribed));
     let body = poll_fn(|cx| {
+        lifecycle.is_main_running.store(true, Ordering::Release);
         let poll = main.as_mut().poll(cx);
+        lifecycle
+            .is_main_running
+            .store(poll.is_ready(), Ordering::Release);
         // Most programs install their subscriber before they first wait.
         if let Some(subscribed) = subscribed.take()
             && tracing::enabled!(target: "graceful", Level::INFO)

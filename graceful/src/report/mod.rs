@@ -110,6 +110,7 @@ impl Report {
         self.refused = Tally::list(incidents.refused.clone());
         self.ended = Tally::list(incidents.ended.clone());
         self.failures.extend_from_slice(&incidents.failures);
+        self.notes.extend_from_slice(&incidents.notes);
         self.main_code = incidents.main_code;
         self.interrupted = incidents.interrupted;
         self
@@ -196,6 +197,7 @@ pub(crate) struct Incidents {
     pub refused: BTreeMap<String, usize>,
     pub ended: BTreeMap<String, usize>,
     pub failures: Vec<String>,
+    pub notes: Vec<String>,
     pub main_code: u8,
     pub interrupted: bool,
 }

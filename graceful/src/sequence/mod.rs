@@ -49,7 +49,9 @@ pub(crate) struct Sequence<H> {
 impl<H: Host> Sequence<H> {
     /// Completes when a shutdown begins.
     pub async fn begun(host: H, lifecycle: Handle, plan: Plan) -> Self {
-        let Plan { mut terms, hooks } = plan;
+        let Plan {
+            mut terms, hooks, ..
+        } = plan;
         let reason = lifecycle.reason().await.clone();
         if reason == Reason::ConsoleClosed && terms.grace > CONSOLE_GRACE {
             terms.grace = CONSOLE_GRACE;
@@ -153,6 +155,7 @@ impl<H: Host> Sequence<H> {
     async fn cut(&self) -> Duration {
         let (start, lifecycle) = (Instant::now(), &self.lifecycle);
         lifecycle.work.close();
+        lifecycle.stages.advance(Stage::Drained);
         let mut cut = lifecycle.outstanding();
         cut.extend(Tally::merge(lifecycle.work.stranded()));
         lifecycle.stages.advance(Stage::Cut);
@@ -226,6 +229,13 @@ impl<H: Host> Sequence<H> {
     async fn drop_state(&self) {
         let half_of_the_rest = || (self.last_moment() - Instant::now()) / 2;
         self.wait_for_log(half_of_the_rest()).await;
+        // Daemons go first, since they may hold provided values.
+        self.lifecycle.daemons.cancel();
+        let _ = timeout(
+            half_of_the_rest().min(self.margin().cut()),
+            self.lifecycle.daemons.finished(),
+        )
+        .await;
         while let Some(value) = self.lifecycle.state.take_newest() {
             let (name, limit) = (
                 value.type_name(),

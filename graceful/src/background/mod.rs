@@ -1,0 +1,30 @@
+//! Work that runs beside the requests: periodic workers, queues, services and daemons.
+
+mod critical;
+mod declared;
+mod periodic;
+mod queue;
+
+pub use self::critical::{daemon, service};
+pub use self::declared::{Declaration, run_blocking};
+pub use self::periodic::{Worker, every};
+pub use self::queue::{Queue, queue};
+use crate::Completion;
+use crate::completion::caught_async;
+use crate::text::Escaped;
+
+/// Awaits the user's work. A failure becomes the end of a sentence about it.
+async fn attempt<Fut, Marker>(start: impl FnOnce() -> Fut) -> Result<(), String>
+where
+    Fut: Future<Output: Completion<Marker>>,
+{
+    match caught_async(async { start().await.into_result() }).await {
+        Ok(result) => result.map_err(|error| format!("failed: {error}")),
+        Err(panic) => Err(format!("panicked: {panic}")),
+    }
+}
+
+#[cold]
+fn log_failure(what: &str, failure: &str) {
+    tracing::error!(target: "graceful", "{} {}", Escaped(what), Escaped(failure));
+}

@@ -1,0 +1,140 @@
+//! Work on a timer.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep_until};
+use tokio_util::sync::CancellationToken;
+
+use super::{attempt, log_failure};
+use crate::Completion;
+use crate::budget::LONGEST;
+use crate::lifecycle::Handle;
+use crate::stage::Stage;
+
+/// Calls `run` once each `period`, until a shutdown begins: what [`#[worker]`](macro@crate::worker) declares.
+///
+/// The first run is after one period. Runs never overlap, and periods that a long run covers are
+/// skipped, not made up. An error or a panic is logged, and the next run still comes.
+///
+/// From `stopping` on no run starts. The drain waits for one that has; at the deadline it is cut,
+/// and named in the report.
+///
+/// ```
+/// # async fn refresh_rates() -> std::io::Result<()> { Ok(()) }
+/// # async fn example() {
+/// let worker = graceful::every("rates", std::time::Duration::from_secs(60), refresh_rates).immediately();
+/// // If it is no longer wanted:
+/// worker.stop().await;
+/// # }
+/// ```
+///
+/// # Panics
+///
+/// If `period` is zero or above 365 days, or if there is no runtime to run it on.
+#[track_caller]
+pub fn every<F, Fut, Marker: 'static>(
+    name: impl Into<String>,
+    period: Duration,
+    mut run: F,
+) -> Worker
+where
+    F: FnMut() -> Fut + Send + 'static,
+    Fut: Future<Output: Completion<Marker>> + Send,
+{
+    let name = format!("worker {}", name.into());
+    assert!(
+        !period.is_zero() && period <= LONGEST,
+        "the period of {name} must be above zero, and at most 365 days"
+    );
+    let (lifecycle, worker) = (Handle::current(), Worker(Arc::default()));
+    let (control, ended) = (worker.0.clone(), worker.0.ended.clone().drop_guard());
+    let mut due = Instant::now() + period;
+    let Some(hold) = lifecycle.hold() else {
+        return worker;
+    };
+    let _home = crate::home::enter();
+    hold.spawn(async move {
+        let (_ended, mut has_run) = (ended, false);
+        loop {
+            tokio::select! {
+                biased;
+                () = control.stop.cancelled() => return,
+                () = lifecycle.at(Stage::Stopping) => break,
+                () = control.run_now.notified() => due = Instant::now(),
+                () = sleep_until(due) => {}
+            }
+            let (started, _running) = (Instant::now(), lifecycle.roster.enlist(name.clone()));
+            if let Err(failure) = attempt(&mut run).await {
+                log_failure(&name, &failure);
+            }
+            (due, has_run) = (next_due(due, started, Instant::now(), period), true);
+        }
+        if !has_run {
+            lifecycle.note_never_ran(&name);
+        }
+    });
+    worker
+}
+
+/// The first beat after `ended`. A run that started very late sets a new beat, lest the next crowd it.
+fn next_due(due: Instant, started: Instant, ended: Instant, period: Duration) -> Instant {
+    let beat = if started - due > period / 2 {
+        started
+    } else {
+        due
+    };
+    let into_period = (ended - beat).as_nanos() % period.as_nanos();
+    ended + period - Duration::from_nanos(into_period as u64)
+}
+
+/// A worker from [`every`]. Dropping this does not stop it.
+#[derive(Clone, Debug)]
+pub struct Worker(Arc<Control>);
+
+#[derive(Debug, Default)]
+struct Control {
+    run_now: Notify,
+    stop: CancellationToken,
+    ended: CancellationToken,
+}
+
+impl Worker {
+    /// Starts a run now rather than after one period, and counts periods from it.
+    pub fn immediately(self) -> Self {
+        self.0.run_now.notify_one();
+        self
+    }
+
+    /// Starts no more runs, and completes when the current one has ended.
+    ///
+    /// The call itself stops the worker, so dropping the future only gives up the wait. A run
+    /// that awaits its own worker's `stop` never ends.
+    pub fn stop(&self) -> impl Future<Output = ()> + Send + use<> {
+        self.0.stop.cancel();
+        self.0.ended.clone().cancelled_owned()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_next_run_keeps_the_beat_and_never_crowds_the_last() {
+        let (zero, seconds) = (Instant::now(), Duration::from_secs);
+        let next = |started, ended| {
+            next_due(
+                zero,
+                zero + seconds(started),
+                zero + seconds(ended),
+                seconds(10),
+            ) - zero
+        };
+        assert_eq!(next(1, 2), seconds(10));
+        assert_eq!(next(0, 50), seconds(60));
+        assert_eq!(next(0, 53), seconds(60));
+        assert_eq!(next(29, 29), seconds(39));
+    }
+}
