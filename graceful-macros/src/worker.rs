@@ -73,10 +73,10 @@ impl Worker {
         let (krate, name, path) = (&function.krate, function.name(), function.path());
         let (period, bindings) = (self.period.expand(krate), function.bindings());
         let call = function.call(&quote!(::core::option::Option::None));
-        let run = if function.is_async() {
-            quote!(async move #call)
+        let (declare, run) = if function.is_async() {
+            (quote!(new), quote!(async move #call))
         } else {
-            quote!(#krate::__private::run_blocking(move || #call))
+            (quote!(blocking), call)
         };
         let worker = format_ident!("__graceful_worker");
         let needs = function
@@ -89,7 +89,7 @@ impl Worker {
             const __GRACEFUL_PERIOD: ::core::time::Duration = #period;
             fn __graceful_build() -> #krate::__private::Declaration {
                 #bindings
-                let #worker = #krate::__private::Declaration::new(#name, __GRACEFUL_PERIOD, #immediately, move || #run);
+                let #worker = #krate::__private::Declaration::#declare(#name, __GRACEFUL_PERIOD, #immediately, move || #run);
                 #(#needs)*
                 #worker
             }

@@ -2,8 +2,10 @@
 
 use std::cell::{Cell, RefCell};
 use std::ops::Deref;
+use std::pin::Pin;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, OnceLock};
+use std::task::{Context, Poll};
 
 use tokio_util::sync::CancellationToken;
 
@@ -157,6 +159,19 @@ impl Lifecycle {
     /// Brings an inert lifecycle to life. Returns false if that was done before.
     pub fn start(&self, dependents: Vec<(String, Vec<Need>)>) -> bool {
         self.dependents.set(dependents).is_ok() && self.stages.advance(Stage::Starting)
+    }
+
+    /// Polls `main` or a test's body, and keeps `is_main_running` true from its last poll on.
+    pub fn poll_main<F: Future + ?Sized>(
+        &self,
+        main: Pin<&mut F>,
+        cx: &mut Context<'_>,
+    ) -> Poll<F::Output> {
+        self.is_main_running.store(true, Ordering::Release);
+        let poll = main.poll(cx);
+        self.is_main_running
+            .store(poll.is_ready(), Ordering::Release);
+        poll
     }
 
     pub fn ready(&self) {

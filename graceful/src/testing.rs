@@ -70,7 +70,7 @@ pub(crate) struct Delivery {
 pub(crate) fn run(
     plan: Result<Plan, String>,
     mut runtime: runtime::Builder,
-    test: Pin<Box<dyn Future<Output = ()> + '_>>,
+    mut test: Pin<Box<dyn Future<Output = ()> + '_>>,
 ) {
     let mut plan = match plan {
         Ok(plan) => plan,
@@ -87,7 +87,8 @@ pub(crate) fn run(
     plan.launch_workers(&runtime);
 
     let body = async {
-        let ending = caught_async(test).await;
+        let ending =
+            caught_async(future::poll_fn(|cx| lifecycle.poll_main(test.as_mut(), cx))).await;
         if ending.is_ok() {
             lifecycle.begin(Reason::MainReturned);
         } else {

@@ -1,14 +1,16 @@
 //! Workers that the attribute declares, which start once their state is there.
 
 use std::panic::{Location, resume_unwind};
+use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Worker, every};
+use super::Worker;
+use super::periodic::schedule;
 use crate::lifecycle::Handle;
 use crate::stage::Stage;
 use crate::state::{Dependent, Need};
 
-/// A call to [`every`] that is yet to be made.
+/// A call to [`every`](super::every) that is yet to be made.
 #[doc(hidden)]
 #[allow(missing_debug_implementations)]
 pub struct Declaration {
@@ -25,13 +27,39 @@ impl Declaration {
         name: &'static str,
         period: Duration,
         immediately: bool,
-        run: impl FnMut() -> Fut + Send + 'static,
+        mut run: impl FnMut() -> Fut + Send + 'static,
+    ) -> Self
+    where
+        Fut: Future<Output = Result<(), String>> + Send + 'static,
+    {
+        Self::of(name, period, immediately, move |_| run())
+    }
+
+    /// A worker that is not async.
+    #[track_caller]
+    pub fn blocking(
+        name: &'static str,
+        period: Duration,
+        immediately: bool,
+        run: impl FnOnce() -> Result<(), String> + Copy + Send + 'static,
+    ) -> Self {
+        Self::of(name, period, immediately, move |running| {
+            run_blocking(running, run)
+        })
+    }
+
+    #[track_caller]
+    fn of<Fut>(
+        name: &'static str,
+        period: Duration,
+        immediately: bool,
+        run: impl FnMut(Arc<String>) -> Fut + Send + 'static,
     ) -> Self
     where
         Fut: Future<Output = Result<(), String>> + Send + 'static,
     {
         let start = move || {
-            let worker = every(name, period, run);
+            let worker = schedule(name, period, run);
             if immediately {
                 worker.immediately()
             } else {
@@ -69,18 +97,20 @@ impl Dependent for Declaration {
     }
 }
 
-/// One run of a worker that is not async.
-#[doc(hidden)]
-#[track_caller]
-pub fn run_blocking(
+async fn run_blocking(
+    running: Arc<String>,
     run: impl FnOnce() -> Result<(), String> + Send + 'static,
-) -> impl Future<Output = Result<(), String>> {
-    let job = crate::spawn_blocking(run);
-    async {
-        match job.await {
-            Ok(result) => result,
-            Err(error) if error.is_panic() => resume_unwind(error.into_panic()),
-            Err(_cut) => Ok(()),
-        }
+) -> Result<(), String> {
+    let Some(hold) = Handle::current().hold() else {
+        return Ok(());
+    };
+    let job = hold.spawn_blocking(move || {
+        let _running = running;
+        run()
+    });
+    match job.await {
+        Ok(result) => result,
+        Err(error) if error.is_panic() => resume_unwind(error.into_panic()),
+        Err(_cut) => Ok(()),
     }
 }

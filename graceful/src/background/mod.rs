@@ -6,7 +6,7 @@ mod periodic;
 mod queue;
 
 pub use self::critical::{daemon, service};
-pub use self::declared::{Declaration, run_blocking};
+pub use self::declared::Declaration;
 pub use self::periodic::{Worker, every};
 pub use self::queue::{Queue, queue};
 use crate::Completion;

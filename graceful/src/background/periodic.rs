@@ -43,7 +43,17 @@ where
     F: FnMut() -> Fut + Send + 'static,
     Fut: Future<Output: Completion<Marker>> + Send,
 {
-    let name = format!("worker {}", name.into());
+    schedule(&name.into(), period, move |_| run())
+}
+
+/// [`every`], for runs that may outlive their future. The report names one while its argument lives.
+#[track_caller]
+pub(super) fn schedule<F, Fut, Marker: 'static>(name: &str, period: Duration, mut run: F) -> Worker
+where
+    F: FnMut(Arc<String>) -> Fut + Send + 'static,
+    Fut: Future<Output: Completion<Marker>> + Send,
+{
+    let name = format!("worker {name}");
     assert!(
         !period.is_zero() && period <= LONGEST,
         "the period of {name} must be above zero, and at most 365 days"
@@ -65,8 +75,8 @@ where
                 () = control.run_now.notified() => due = Instant::now(),
                 () = sleep_until(due) => {}
             }
-            let (started, _running) = (Instant::now(), lifecycle.roster.enlist(name.clone()));
-            if let Err(failure) = attempt(&mut run).await {
+            let (started, running) = (Instant::now(), lifecycle.roster.enlist(name.clone()));
+            if let Err(failure) = attempt(|| run(running.clone())).await {
                 log_failure(&name, &failure);
             }
             (due, has_run) = (next_due(due, started, Instant::now(), period), true);

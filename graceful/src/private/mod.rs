@@ -12,7 +12,7 @@ pub use self::parameter::{
     AnyOther, Identity, optional_parameter, required_parameter, value_parameter,
 };
 pub use self::test_util::WithoutTestUtil;
-pub use crate::background::{Declaration, run_blocking};
+pub use crate::background::Declaration;
 pub use crate::budget::{Claim, enforce};
 pub use crate::registry::{DeclaredHook, DeclaredWorker, Selection};
 

@@ -9,7 +9,6 @@ mod threads;
 use std::future::poll_fn;
 use std::pin::Pin;
 use std::process::ExitCode;
-use std::sync::atomic::Ordering;
 
 use tokio::runtime;
 use tokio::sync::oneshot;
@@ -79,11 +78,7 @@ fn run_plan(
 async fn drive(mut main: Main<'_>, subscribed: oneshot::Sender<()>) {
     let (lifecycle, mut subscribed) = (Handle::PROCESS, Some(subscribed));
     let body = poll_fn(|cx| {
-        lifecycle.is_main_running.store(true, Ordering::Release);
-        let poll = main.as_mut().poll(cx);
-        lifecycle
-            .is_main_running
-            .store(poll.is_ready(), Ordering::Release);
+        let poll = lifecycle.poll_main(main.as_mut(), cx);
         // Most programs install their subscriber before they first wait.
         if let Some(subscribed) = subscribed.take()
             && tracing::enabled!(target: "graceful", Level::INFO)

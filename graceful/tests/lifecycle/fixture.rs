@@ -116,9 +116,33 @@ pub fn play(
     hooks: impl IntoIterator<Item = Hook>,
     start: impl FnOnce(),
 ) -> (Report, Vec<(&'static str, u128)>) {
+    act(hooks, async { start() })
+}
+
+/// Each tally as the report prints it.
+pub fn printed(work: &[Tally]) -> Vec<String> {
+    work.iter().map(Tally::to_string).collect()
+}
+
+/// A test on real threads and the real clock, with no declared hooks.
+pub fn threaded(budget: Budget) -> Builder {
+    let mut runtime = tokio::runtime::Builder::new_multi_thread();
+    runtime.worker_threads(3);
+    Builder::new(budget).runtime(runtime).only(&[])
+}
+
+/// Runs `script`, shuts down, and returns the report and the journal's events.
+pub fn act(
+    hooks: impl IntoIterator<Item = Hook>,
+    script: impl Future<Output = ()>,
+) -> (Report, Vec<(&'static str, u128)>) {
     paused(BUDGET, hooks).test(|| async {
         let journal = Journal::provide();
-        start();
+        script.await;
         (graceful::testing::shutdown().await, journal.events())
     })
+}
+
+pub fn times(events: &[(&str, u128)]) -> Vec<u128> {
+    events.iter().map(|(_, at)| *at).collect()
 }

@@ -3,12 +3,17 @@
 //! Declared hooks belong to the whole binary, so each test selects its own with `only`.
 
 mod allowances;
+mod critical;
+mod declared_workers;
 mod deferring;
 mod failures;
 mod fixture;
 mod inert;
 mod isolation;
 mod parameters;
+mod periodic;
+mod queue_races;
+mod queues;
 mod stages;
 mod state;
 mod steps;

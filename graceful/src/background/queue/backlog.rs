@@ -1,0 +1,196 @@
+//! A queue's jobs, and the consumers that take them.
+//!
+//! Jobs are not tracked one by one. The consumers are, and one leaves only when it finds the queue
+//! empty; a job that finds none starts one, or is handed back.
+
+use std::collections::VecDeque;
+use std::mem;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+
+use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::task::coop;
+
+use crate::lifecycle::Handle;
+use crate::roster::Listed;
+use crate::stage::{Reached, Stage};
+use crate::sync::Mutex;
+use crate::track::Hold;
+
+pub(super) struct Backlog<T> {
+    pub name: String,
+    /// A permit for each free place. Senders get them in the order in which they asked.
+    pub room: Semaphore,
+    lifecycle: Handle,
+    state: Mutex<State<T>>,
+}
+
+struct State<T> {
+    /// Empty whenever there is no consumer, so the supervisor never drops a job.
+    jobs: VecDeque<T>,
+    most_consumers: usize,
+    consumers: usize,
+    running: usize,
+    idle: Vec<Waker>,
+    is_abandoned: bool,
+}
+
+impl<T> Backlog<T> {
+    pub fn new(name: String, capacity: usize, lifecycle: Handle) -> Self {
+        Self {
+            name,
+            room: Semaphore::new(capacity.min(Semaphore::MAX_PERMITS)),
+            lifecycle,
+            state: Mutex::new(State {
+                jobs: VecDeque::new(),
+                most_consumers: 1,
+                consumers: 0,
+                running: 0,
+                idle: Vec::new(),
+                is_abandoned: false,
+            }),
+        }
+    }
+
+    pub fn lifecycle(&self) -> &Handle {
+        &self.lifecycle
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.lifecycle.stages.has_reached(Stage::Drained)
+    }
+
+    pub fn allow_consumers(&self, limit: usize) {
+        self.state.lock().most_consumers = limit;
+    }
+
+    /// Takes `job` or hands it back. The caller must start any consumer that this returns.
+    pub fn push(
+        self: &Arc<Self>,
+        job: T,
+        place: SemaphorePermit<'_>,
+    ) -> Result<Option<(Hold, Consumer<T>)>, T> {
+        let mut state = self.state.lock();
+        // The report counts jobs under this lock, after the queue closes. So none slips in uncounted.
+        if self.is_closed() {
+            return Err(job);
+        }
+        let mut recruit = None;
+        if state.idle.is_empty() && state.consumers < state.most_consumers {
+            let Some(hold) = self.lifecycle.hold() else {
+                return Err(job);
+            };
+            state.consumers += 1;
+            recruit = Some((hold, Consumer::new(self.clone())));
+        }
+        place.forget();
+        state.jobs.push_back(job);
+        let idle = state.idle.pop();
+        drop(state);
+        idle.into_iter().for_each(Waker::wake);
+        Ok(recruit)
+    }
+
+    /// Lets idle consumers leave, since no more jobs can come.
+    pub fn abandon(&self) {
+        let mut state = self.state.lock();
+        state.is_abandoned = true;
+        let idle = mem::take(&mut state.idle);
+        drop(state);
+        idle.into_iter().for_each(Waker::wake);
+    }
+}
+
+impl<T: Send> Listed for Backlog<T> {
+    fn list(&self, work: &mut Vec<(String, usize)>) {
+        let state = self.state.lock();
+        let counts = [("running", state.running), ("waiting", state.jobs.len())];
+        let counts = counts.into_iter().filter(|(_, count)| *count > 0);
+        work.extend(counts.map(|(how, count)| (format!("job {how} in {}", self.name), count)));
+    }
+}
+
+#[derive(PartialEq)]
+enum Status {
+    Looking,
+    Idle,
+    Running,
+    Gone,
+}
+
+pub(super) struct Consumer<T> {
+    backlog: Arc<Backlog<T>>,
+    draining: Reached<Handle>,
+    is_watching: bool,
+    status: Status,
+}
+
+impl<T> Consumer<T> {
+    fn new(backlog: Arc<Backlog<T>>) -> Self {
+        Self {
+            draining: backlog.lifecycle.clone().reached(Stage::Draining),
+            backlog,
+            is_watching: false,
+            status: Status::Looking,
+        }
+    }
+
+    pub fn queue_name(&self) -> &str {
+        &self.backlog.name
+    }
+
+    /// Ends the job that was running, and takes the next.
+    pub fn poll_next(&mut self, cx: &mut Context<'_>) -> Poll<Option<T>> {
+        // The task's waker never changes, so the stage needs it only once.
+        if !mem::replace(&mut self.is_watching, true) {
+            let _ = Pin::new(&mut self.draining).poll(cx);
+        }
+        // Yields now and then, or a busy queue could not be cut.
+        let budget = coop::poll_proceed(cx);
+        let mut state = self.backlog.state.lock();
+        match mem::replace(&mut self.status, Status::Looking) {
+            Status::Running => state.running -= 1,
+            Status::Idle => state.idle.retain(|waker| !waker.will_wake(cx.waker())),
+            Status::Looking | Status::Gone => {}
+        }
+        let Poll::Ready(budget) = budget else {
+            return Poll::Pending;
+        };
+        // The cut is coming for this task. It takes effect only at a yield, which a job may never reach.
+        if self.backlog.is_closed() {
+            return Poll::Pending;
+        }
+        if let Some(job) = state.jobs.pop_front() {
+            budget.made_progress();
+            (state.running, self.status) = (state.running + 1, Status::Running);
+            drop(state);
+            self.backlog.room.add_permits(1);
+            Poll::Ready(Some(job))
+        } else if state.is_abandoned || self.draining.is_reached() {
+            // Under the same lock that found it empty, so that the next job starts a consumer.
+            (state.consumers, self.status) = (state.consumers - 1, Status::Gone);
+            Poll::Ready(None)
+        } else {
+            state.idle.push(cx.waker().clone());
+            self.status = Status::Idle;
+            Poll::Pending
+        }
+    }
+}
+
+impl<T> Drop for Consumer<T> {
+    fn drop(&mut self) {
+        if self.status != Status::Gone {
+            let mut state = self.backlog.state.lock();
+            state.running -= usize::from(self.status == Status::Running);
+            state.consumers -= 1;
+            let undone = (state.consumers == 0)
+                .then(|| (mem::take(&mut state.jobs), mem::take(&mut state.idle)));
+            drop(state);
+            if let Some((jobs, _)) = undone {
+                self.backlog.room.add_permits(jobs.len());
+            }
+        }
+    }
+}

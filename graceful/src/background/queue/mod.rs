@@ -1,0 +1,165 @@
+//! A queue of jobs that the drain empties.
+
+mod backlog;
+
+use std::fmt;
+use std::future::poll_fn;
+use std::sync::Arc;
+
+use tokio::runtime;
+use tokio::sync::SemaphorePermit;
+use tokio::sync::mpsc::error::{SendError, TrySendError};
+use tokio::task::coop;
+
+use self::backlog::{Backlog, Consumer};
+use super::{attempt, log_failure};
+use crate::Completion;
+use crate::lifecycle::Handle;
+use crate::stage::Stage;
+use crate::track::Hold;
+
+/// Makes a queue whose jobs are passed to `handler`, one at a time and in order.
+///
+/// Up to `capacity` jobs wait their turn; then [`Queue::send`] waits too. A queued job is tracked
+/// work, so the drain empties the queue, including what draining requests add. At the deadline
+/// the report counts the jobs left undone. A job's error or panic is logged, and the next one runs.
+///
+/// ```
+/// # async fn deliver(_: String) -> std::io::Result<()> { Ok(()) }
+/// # async fn example() -> Result<(), Box<dyn std::error::Error>> {
+/// let mail = graceful::queue("mail", 1_000, deliver).concurrency(4);
+/// mail.send("Your seat is booked".to_owned()).await?;
+/// # Ok(()) }
+/// ```
+///
+/// # Panics
+///
+/// If `capacity` is zero, or if there is no runtime to run it on.
+#[track_caller]
+pub fn queue<T, F, Fut, Marker: 'static>(
+    name: impl Into<String>,
+    capacity: usize,
+    handler: F,
+) -> Queue<T>
+where
+    T: Send + 'static,
+    F: Fn(T) -> Fut + Send + Sync + 'static,
+    Fut: Future<Output: Completion<Marker>> + Send,
+{
+    let name = format!("queue {}", name.into());
+    assert!(capacity > 0, "the capacity of {name} cannot be zero");
+    let _home = crate::home::enter();
+    let (lifecycle, runtime, handler) = (
+        Handle::current(),
+        runtime::Handle::current(),
+        Arc::new(handler),
+    );
+    let backlog = lifecycle
+        .roster
+        .enlist(Backlog::new(name, capacity, lifecycle.clone()));
+    let start = move |hold: Hold, mut consumer: Consumer<T>| {
+        let (handler, _entered) = (handler.clone(), runtime.enter());
+        hold.spawn(async move {
+            while let Some(job) = poll_fn(|cx| consumer.poll_next(cx)).await {
+                if let Err(failure) = attempt(|| handler(job)).await {
+                    log_failure(&format!("a job in {}", consumer.queue_name()), &failure);
+                }
+            }
+        });
+    };
+    Queue(Arc::new(Intake {
+        backlog,
+        start: Box::new(start),
+    }))
+}
+
+/// Sends jobs to a [`queue`]. Dropping every clone loses no job that was sent.
+pub struct Queue<T>(Arc<Intake<T>>);
+
+struct Intake<T> {
+    backlog: Arc<Backlog<T>>,
+    start: Box<dyn Fn(Hold, Consumer<T>) + Send + Sync>,
+}
+
+impl<T> Queue<T> {
+    /// Lets up to `limit` jobs run at once. They are still taken in order. Set it before sending any.
+    ///
+    /// # Panics
+    ///
+    /// If `limit` is zero.
+    #[track_caller]
+    pub fn concurrency(self, limit: usize) -> Self {
+        assert!(
+            limit > 0,
+            "the concurrency of {} cannot be zero",
+            self.0.backlog.name
+        );
+        self.0.backlog.allow_consumers(limit);
+        self
+    }
+
+    /// Queues `job`, waiting for room if there is none. Senders that wait are served in turn.
+    ///
+    /// If the future is dropped before it completes, the job is dropped too, and was not queued.
+    ///
+    /// # Errors
+    ///
+    /// Hands the job back if the drain is over.
+    pub async fn send(&self, job: T) -> Result<(), SendError<T>> {
+        coop::consume_budget().await;
+        match self.try_send(job) {
+            Ok(()) => Ok(()),
+            Err(TrySendError::Closed(job)) => Err(SendError(job)),
+            Err(TrySendError::Full(job)) => self.send_when_there_is_room(job).await,
+        }
+    }
+
+    async fn send_when_there_is_room(&self, job: T) -> Result<(), SendError<T>> {
+        let backlog = &self.0.backlog;
+        // Or the drain could end between the last job's end and our wake-up.
+        let _hold = backlog.lifecycle().hold();
+        tokio::select! {
+            biased;
+            Ok(place) = backlog.room.acquire() => self.push(job, place).map_err(SendError),
+            () = backlog.lifecycle().at(Stage::Drained) => Err(SendError(job)),
+        }
+    }
+
+    /// Queues `job` if there is room. It may be called from any thread.
+    ///
+    /// # Errors
+    ///
+    /// Hands the job back if the queue is full, or the drain is over.
+    pub fn try_send(&self, job: T) -> Result<(), TrySendError<T>> {
+        match self.0.backlog.room.try_acquire() {
+            Ok(place) => self.push(job, place).map_err(TrySendError::Closed),
+            Err(_) if self.0.backlog.is_closed() => Err(TrySendError::Closed(job)),
+            Err(_) => Err(TrySendError::Full(job)),
+        }
+    }
+
+    fn push(&self, job: T, place: SemaphorePermit<'_>) -> Result<(), T> {
+        if let Some((hold, consumer)) = self.0.backlog.push(job, place)? {
+            (self.0.start)(hold, consumer);
+        }
+        Ok(())
+    }
+}
+
+impl<T> Clone for Queue<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T> fmt::Debug for Queue<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Queue").field(&self.0.backlog.name).finish()
+    }
+}
+
+impl<T> Drop for Intake<T> {
+    fn drop(&mut self) {
+        self.backlog.abandon();
+    }
+}
