@@ -15,3 +15,7 @@ mod testing {}
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/http.md")]
 mod http {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/workers.md")]
+mod workers {}

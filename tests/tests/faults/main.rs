@@ -1,5 +1,6 @@
 //! Set-ups that are known to break shutdowns, each as a real process.
 
+mod background;
 mod children;
 mod executor;
 mod hooks;

@@ -43,6 +43,15 @@ fn export(report: &Report) {
     println!("clean: {}", report.is_clean());
 }
 
+#[graceful::worker(every = "1h")]
+async fn sweep(name: &Name, absent: Option<&String>) -> io::Result<()> {
+    graceful::draining().await;
+    writeln!(io::stdout(), "swept {} {absent:?}", name.0)
+}
+
+#[graceful::worker(every = SECOND, immediately)]
+fn idle() {}
+
 mod skipped {
     #[graceful::on_shutdown(phase = "release")]
     fn release() {
@@ -56,6 +65,12 @@ mod own_code_is_still_linted {
     #[graceful::on_shutdown(phase = "release")]
     #[expect(clippy::unwrap_used)]
     fn in_a_hook() {
+        drop(std::env::current_dir().unwrap());
+    }
+
+    #[graceful::worker(every = "1h")]
+    #[expect(clippy::unwrap_used)]
+    fn in_a_worker() {
         drop(std::env::current_dir().unwrap());
     }
 

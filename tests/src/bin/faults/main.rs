@@ -1,5 +1,6 @@
 //! Programs that are hard to shut down. The first argument picks one, and a second is its input.
 
+mod background;
 mod children;
 mod executor;
 mod hooks;
@@ -22,6 +23,9 @@ fn main() -> ExitCode {
         "log-guard" => logging::run(),
         "child-at-cut" => children::run(),
         "idle-child" => children::idle(),
+        "cut-worker" => background::cut_worker::run(),
+        "dropped-channel" => background::dropped_channel::run(),
+        "hook-uses-daemon" => background::hook_uses_daemon::run(),
         unknown => panic!("no scenario is called {unknown:?}"),
     }
 }

@@ -1,0 +1,4 @@
+#[graceful::worker]
+async fn sweep() {}
+
+fn main() {}

@@ -1,0 +1,4 @@
+#[graceful::worker(period = "1m")]
+async fn sweep() {}
+
+fn main() {}

@@ -1,0 +1,6 @@
+#[graceful::worker(every = "1m")]
+async fn sweep() -> usize {
+    0
+}
+
+fn main() {}

@@ -1,0 +1,4 @@
+#[graceful::worker(every = "0s")]
+async fn sweep() {}
+
+fn main() {}
