@@ -119,7 +119,8 @@ async fn a_worker_made_too_late_never_runs_and_can_be_stopped() {
     graceful::testing::shutdown().await;
     let noted = journal.clone();
     let worker = every("late", ms(100), move || {
-        std::future::ready(noted.note("ran"))
+        noted.note("ran");
+        async {}
     })
     .immediately();
     sleep(ms(500)).await;
