@@ -18,7 +18,10 @@ pub enum Client {
 
 impl Client {
     pub fn never_retrying(address: SocketAddr) -> Self {
-        Self::NeverRetrying(Connection { address, open: None })
+        Self::NeverRetrying(Connection {
+            address,
+            open: None,
+        })
     }
 
     pub fn retrying(address: SocketAddr) -> Self {

@@ -31,7 +31,6 @@ impl HaProxy {
                 mode {mode}
                 balance roundrobin
                 retries 0
-                option contstats
                 option httpchk GET /readyz
                 timeout check 30s
                 timeout connect 30s
@@ -87,7 +86,9 @@ impl Proxy for HaProxy {
         );
         self.order(&format!("enable health service/{instance}"), "");
         self.order(&format!("enable server service/{instance}"), "");
-        wait_until("an instance is up", || self.statistic(instance, "status") == "UP");
+        wait_until("an instance is up", || {
+            self.statistic(instance, "status") == "UP"
+        });
     }
 
     fn on_exit(&mut self, instance: SocketAddr) {
@@ -95,6 +96,6 @@ impl Proxy for HaProxy {
     }
 
     fn has_served(&self, instance: SocketAddr) -> bool {
-        self.statistic(instance, "bout") != "0"
+        self.statistic(instance, "stot") != "0"
     }
 }

@@ -21,8 +21,10 @@ impl Nginx {
     pub fn start() -> Self {
         let (port, directory) = (Port::reserve(), TempDir::new().unwrap());
         configure(directory.path(), port.address(), &[]);
-        let mut command = proxy::command("nginx");
+        // If the trial is interrupted, SIGKILL would end the master and leave its worker.
+        let mut command = proxy::command("setpriv");
         command
+            .args(["--pdeathsig", "TERM", "nginx"])
             .args(["-e", "stderr", "-c", "nginx.conf", "-p"])
             .arg(directory.path());
         let process = Process::spawn(command);
@@ -45,7 +47,9 @@ impl Nginx {
     }
 
     fn retired_workers(&self) -> usize {
-        self.log("error.log").matches("gracefully shutting down").count()
+        self.log("error.log")
+            .matches("gracefully shutting down")
+            .count()
     }
 
     fn log(&self, name: &str) -> String {
@@ -69,7 +73,8 @@ impl Proxy for Nginx {
     }
 
     fn has_served(&self, instance: SocketAddr) -> bool {
-        self.log("access.log").contains(&format!("{instance} 201\n"))
+        self.log("access.log")
+            .contains(&format!("{instance} 201\n"))
     }
 }
 
@@ -96,6 +101,7 @@ fn configure(directory: &Path, address: SocketAddr, instances: &[SocketAddr]) {
             }}
             server {{
                 listen {address};
+                keepalive_timeout 0; # a reload closes idle client connections without notice
                 location / {{
                     proxy_pass http://service;
                     proxy_http_version 1.1;

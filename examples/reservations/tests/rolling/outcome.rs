@@ -25,7 +25,11 @@ impl Outcome {
         let options = SqliteConnectOptions::new().filename(database);
         let db = &mut options.connect().await.unwrap();
         let seats = grouped(db, "SELECT seat, id FROM reservations").await;
-        let audited = grouped(db, "SELECT reservation_id, rowid FROM audit WHERE event = 'reserved'").await;
+        let audited = grouped(
+            db,
+            "SELECT reservation_id, rowid FROM audit WHERE event = 'reserved'",
+        )
+        .await;
         let confirmed = grouped(db, "SELECT reservation_id, rowid FROM confirmations").await;
 
         let mut outcome = Self {
@@ -60,7 +64,11 @@ impl Outcome {
     #[track_caller]
     pub fn assert_nothing_lost(&self) {
         self.assert_each_request_applied_once();
-        assert_eq!((self.badly_audited, self.badly_confirmed), (0, 0), "{self:#?}");
+        assert_eq!(
+            (self.badly_audited, self.badly_confirmed),
+            (0, 0),
+            "{self:#?}"
+        );
     }
 }
 

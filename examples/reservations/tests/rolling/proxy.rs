@@ -18,7 +18,7 @@ pub trait Proxy {
     /// Called once `instance` has exited.
     fn on_exit(&mut self, _instance: SocketAddr) {}
 
-    /// Whether `instance` has answered a client. Health checks do not count.
+    /// Whether `instance` has been given a client's traffic. Health checks do not count.
     fn has_served(&self, instance: SocketAddr) -> bool;
 }
 
