@@ -19,3 +19,7 @@ mod http {}
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/workers.md")]
 mod workers {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/idempotency.md")]
+mod idempotency {}

@@ -1,0 +1,8 @@
+//! The service's tests. Each has a lifecycle and a database of its own.
+
+mod fixture;
+#[cfg(unix)]
+mod process;
+mod requests;
+mod retries;
+mod shutdown;
