@@ -87,6 +87,9 @@ impl Builder {
     ///
     /// Call it once, and exit when it returns: a process that lingers is ended before `grace`.
     /// If the budget does not fit, it says why on stderr and returns 1 without calling `main`.
+    ///
+    /// `GRACEFUL_PAUSE`, `GRACEFUL_DRAIN`, `GRACEFUL_CLEANUP` and `GRACEFUL_GRACE` override the
+    /// budget. With `GRACEFUL_PLAN=1` it prints the plan, and returns without calling `main`.
     #[must_use = "return this from `main`"]
     pub fn run<F, Fut>(self, main: F) -> ExitCode
     where
@@ -96,7 +99,8 @@ impl Builder {
         let runtime = self
             .runtime
             .unwrap_or_else(runtime::Builder::new_multi_thread);
-        let plan = Plan::new(self.budget, self.selection, self.hooks);
+        let plan = process::overridden(self.budget)
+            .and_then(|budget| Plan::new(budget, self.selection, self.hooks));
         // Boxed at once: `main`'s future may be most of the stack.
         process::run(
             plan,

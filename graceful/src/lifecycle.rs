@@ -194,6 +194,13 @@ impl Lifecycle {
         }
     }
 
+    /// Whether `ready` has been called, and found nothing missing.
+    #[cfg(all(feature = "systemd", unix))]
+    pub fn has_started_up(&self) -> bool {
+        self.start_up_ended.load(Ordering::Relaxed)
+            && self.reason.get() != Some(&Reason::StateMissing)
+    }
+
     /// Whether a hook that lacks its state is to be skipped, rather than counted as a failure.
     pub fn excuses_missing_state(&self) -> bool {
         let ended_early = !self.start_up_ended.load(Ordering::Relaxed)

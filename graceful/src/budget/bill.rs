@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::claim::Step;
-use super::{Budget, Claim, Claimed, Fault, advice, longer};
+use super::{Budget, Claim, Claimed, Fault, Key, Origin, advice, longer};
 use crate::phase::Period;
 use crate::text::{Short, Text};
 
@@ -59,28 +59,29 @@ impl Bill {
         let mut periods = Period::ALL.as_slice();
         while let [period, rest @ ..] = periods {
             self.row(period.name(), terms.charge(*period, claimed));
-            match (budget.stated(*period), period) {
-                (Some(_), _) => {}
-                (None, Period::Cleanup) => {
-                    self.0
-                        .push("  (what its hooks claim; ")
-                        .duration(terms.cleanup);
-                    self.0.push(" is left for them)");
-                }
-                (None, _) => {
-                    self.0.push("  (default)");
-                }
+            if let (None, Period::Cleanup) = (budget.stated(*period), period) {
+                self.0
+                    .push("  (what its hooks claim; ")
+                    .duration(terms.cleanup);
+                self.0.push(" is left for them)");
+            } else {
+                self.origin(budget, Key::of(*period));
             }
             self.hooks(*period, sorted);
             periods = rest;
         }
         self.row("margin", terms.margin);
-        if budget.margin.is_none() {
-            self.0.push("  (default)");
-        }
+        self.origin(budget, Key::Margin);
         self.0.push("\n  -----------------");
         self.row("total", terms.total(claimed));
         self.row("grace", terms.grace);
+        self.origin(budget, Key::Grace);
+    }
+
+    const fn origin(&mut self, budget: &Budget, key: Key) {
+        if let Some(origin) = budget.origin(key) {
+            self.0.push("  (").push(origin).push(")");
+        }
     }
 
     const fn row(&mut self, label: &str, length: Duration) {
@@ -153,13 +154,21 @@ impl Bill {
         let mut periods = Period::ALL.as_slice();
         while let [period, rest @ ..] = periods {
             if let Some(length) = advice::period(budget, claimed, *period) {
-                self.setting(room, period.name(), length);
+                self.setting(
+                    room,
+                    period.name(),
+                    budget.origins[*period as usize],
+                    length,
+                );
             }
             periods = rest;
         }
         if let Some(grace) = advice::grace(budget, claimed) {
-            self.setting(room, "grace", grace);
-            self.0.push(", and allow that long on the platform");
+            let origin = budget.origins[Key::Grace as usize];
+            self.setting(room, "grace", origin, grace);
+            if !matches!(origin, Origin::Manifest(_)) {
+                self.0.push(", and allow that long on the platform");
+            }
         }
         let (period, excess) = match fault {
             Fault::Crowded(period, excess) => (period, excess),
@@ -182,14 +191,28 @@ impl Bill {
         self.0.push("\n");
     }
 
-    const fn setting(&mut self, room: usize, key: &str, length: Duration) {
+    const fn setting(&mut self, room: usize, key: &str, origin: Origin, length: Duration) {
         self.option(room);
-        self.0
-            .push("set `")
-            .push(key)
-            .push(" = \"")
-            .duration(length)
-            .push("\"`");
+        match origin {
+            Origin::Code => self
+                .0
+                .push("set `")
+                .push(key)
+                .push(" = \"")
+                .duration(length)
+                .push("\"`"),
+            Origin::Variable(name) => self
+                .0
+                .push("set `")
+                .push(name)
+                .push("=")
+                .duration(length)
+                .push("`"),
+            Origin::Manifest(_) => self
+                .0
+                .push("change the deployment file so that it leaves ")
+                .duration(length),
+        };
     }
 
     /// `room` is what there was before the first option.

@@ -39,6 +39,33 @@ pub struct Budget {
     periods: [Option<Duration>; 3],
     margin: Option<Duration>,
     grace: Duration,
+    /// By [`Key`].
+    origins: [Origin; 5],
+}
+
+/// A term of the budget. The first three are in the order of [`Period`].
+#[derive(Clone, Copy)]
+pub(crate) enum Key {
+    Pause,
+    Drain,
+    Cleanup,
+    Margin,
+    Grace,
+}
+
+impl Key {
+    pub const fn of(period: Period) -> Self {
+        [Self::Pause, Self::Drain, Self::Cleanup][period as usize]
+    }
+}
+
+/// Where a term is set, and so where it can be changed.
+#[derive(Clone, Copy, Debug)]
+enum Origin {
+    Code,
+    Variable(&'static str),
+    /// Says which file and setting.
+    Manifest(&'static str),
 }
 
 impl Budget {
@@ -48,6 +75,7 @@ impl Budget {
             periods: [None, Some(drain), None],
             margin: None,
             grace,
+            origins: [Origin::Code; 5],
         }
     }
 
@@ -71,6 +99,37 @@ impl Budget {
     pub const fn margin(mut self, margin: Duration) -> Self {
         self.margin = Some(margin);
         self
+    }
+
+    /// Says which deployment file and setting `grace` comes from.
+    #[doc(hidden)]
+    pub const fn grace_from(mut self, explanation: &'static str) -> Self {
+        self.origins[Key::Grace as usize] = Origin::Manifest(explanation);
+        self
+    }
+
+    /// Sets `key` from an environment variable.
+    pub(crate) fn overridden(mut self, key: Key, length: Duration, variable: &'static str) -> Self {
+        match key {
+            Key::Grace => self.grace = length,
+            Key::Margin => self.margin = Some(length),
+            period => self.periods[period as usize] = Some(length),
+        }
+        self.origins[key as usize] = Origin::Variable(variable);
+        self
+    }
+
+    /// Where the value of `key` comes from, unless the code states it.
+    pub(crate) const fn origin(&self, key: Key) -> Option<&'static str> {
+        match (self.origins[key as usize], key) {
+            (Origin::Variable(origin) | Origin::Manifest(origin), _) => Some(origin),
+            (_, Key::Grace) => None,
+            (_, Key::Margin) if self.margin.is_some() => None,
+            (_, Key::Pause | Key::Drain | Key::Cleanup) if self.periods[key as usize].is_some() => {
+                None
+            }
+            _ => Some("default"),
+        }
     }
 
     const fn with(mut self, period: Period, length: Duration) -> Self {

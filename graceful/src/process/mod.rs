@@ -1,12 +1,15 @@
 //! Running `main` as a real process: the main thread's part.
 
+mod environment;
 mod exit;
 mod outlet;
+mod platform;
 mod signals;
 mod supervisor;
 mod threads;
 
 use std::future::poll_fn;
+use std::io::{self, Write};
 use std::pin::Pin;
 use std::process::ExitCode;
 
@@ -14,6 +17,7 @@ use tokio::runtime;
 use tokio::sync::oneshot;
 use tracing::Level;
 
+pub(crate) use self::environment::overridden;
 use crate::completion::{caught, caught_async};
 use crate::lifecycle::Handle;
 use crate::plan::Plan;
@@ -35,6 +39,7 @@ pub(crate) fn run(
     match plan.and_then(|plan| run_plan(plan, runtime, signals, main)) {
         Ok(code) => code.into(),
         Err(error) => {
+            platform::write_termination_log(&error);
             threads::tell(&error);
             ExitCode::FAILURE
         }
@@ -47,6 +52,11 @@ fn run_plan(
     signals: &[Signal],
     main: Main<'_>,
 ) -> Result<u8, String> {
+    if environment::wants_plan()? {
+        // A reader that has had enough, as `head` does, is no failure.
+        let _ = write!(io::stdout(), "{plan}");
+        return Ok(0);
+    }
     let lifecycle = Handle::PROCESS;
     if !lifecycle.start(plan.dependents()) {
         return Err(

@@ -83,6 +83,8 @@ async fn supervise(
     let interrupts = Rc::new(Cell::new(0));
     let host = Threads::new(resources, interrupts.clone());
     let insisted = tokio::task::spawn_local(obey(signals, interrupts));
+    #[cfg(all(feature = "systemd", unix))]
+    tokio::task::spawn_local(host.platform.clone().notify_systemd());
     tokio::select! {
         Ok(()) = subscribed => {}
         () = LIFECYCLE.reached(Stage::Ready) => {}
@@ -110,11 +112,7 @@ async fn supervise(
         sequence.host.tell(format!("{why} (exit code {code})"));
     }
     tell_if_unclean(&sequence, &was_told);
-    let _ = timeout(
-        sequence.margin().last_words(),
-        sequence.host.stderr.flushed(),
-    )
-    .await;
+    let _ = timeout(sequence.margin().last_words(), sequence.host.told()).await;
     exit::immediately(code);
 }
 
@@ -147,7 +145,11 @@ async fn obey(mut signals: Signals, interrupts: Rc<Cell<u8>>) {
 
 fn tell_if_unclean(sequence: &Sequence<Threads>, was_told: &Cell<bool>) {
     let report = sequence.report();
-    if !report.is_clean() && !was_told.replace(true) {
+    if report.is_clean() {
+        return;
+    }
+    sequence.host.platform.record(report.to_string());
+    if !was_told.replace(true) {
         sequence.host.tell(report.to_string());
     }
 }
@@ -181,7 +183,7 @@ async fn tear_down(
     // A destructor may have spawned, and been refused.
     tell_if_unclean(sequence, was_told);
     let spare = ((sequence.last_moment() - Instant::now()) / 2).min(LONGEST_OUTPUT_WAIT);
-    let _ = timeout(spare, host.stderr.flushed()).await;
+    let _ = timeout(spare, host.told()).await;
     if let Ok(main) = answer {
         let _ = main.send(sequence.report().exit_code());
     }

@@ -10,6 +10,7 @@ use tokio::runtime::{self, Runtime};
 use tokio::sync::oneshot;
 
 use super::outlet::Outlet;
+use super::platform::Platform;
 use crate::Outcome;
 use crate::sequence::{Host, Job, LocalFuture};
 
@@ -21,6 +22,7 @@ pub(super) struct Resources {
     hook_runtime: Runtime,
     log: Outlet,
     stderr: Outlet,
+    platform: Platform,
 }
 
 impl Resources {
@@ -29,6 +31,7 @@ impl Resources {
             hook_runtime: hook_runtime()?,
             log: Outlet::open("graceful-log")?,
             stderr: Outlet::open("graceful-stderr")?,
+            platform: Platform::open()?,
         })
     }
 }
@@ -45,8 +48,9 @@ fn hook_runtime() -> io::Result<Runtime> {
 pub(super) struct Threads {
     /// Hooks use the last. Earlier ones may still drive what earlier hooks opened.
     pub hook_runtimes: RefCell<Vec<Runtime>>,
-    pub log: Outlet,
-    pub stderr: Outlet,
+    log: Outlet,
+    stderr: Outlet,
+    pub platform: Platform,
     /// How many SIGINTs have counted.
     interrupts: Rc<Cell<u8>>,
 }
@@ -57,13 +61,20 @@ impl Threads {
             hook_runtime,
             log,
             stderr,
+            platform,
         } = resources;
         Self {
             hook_runtimes: RefCell::new(vec![hook_runtime]),
             log,
             stderr,
+            platform,
             interrupts,
         }
+    }
+
+    /// Completes when stderr and the platform have all that they were told.
+    pub async fn told(&self) {
+        tokio::join!(self.stderr.flushed(), self.platform.flushed());
     }
 
     /// Writes to stderr, subscriber or none.

@@ -1,5 +1,7 @@
 //! A checked budget, with the hooks that it pays for, and the workers.
 
+mod timeline;
+
 use std::fmt::Write;
 use std::panic::Location;
 
@@ -13,6 +15,7 @@ use crate::text::{Escaped, Rounded};
 use crate::{Hook, Phase, Report};
 
 pub(crate) struct Plan {
+    budget: Budget,
     pub terms: Terms,
     /// In the order in which they run.
     pub hooks: Vec<Hook>,
@@ -34,6 +37,7 @@ impl Plan {
         let mut claims: Vec<_> = hooks.iter().map(Hook::claim).collect();
         match budget.check(&mut claims) {
             Ok(terms) => Ok(Self {
+                budget,
                 terms,
                 hooks,
                 workers,
