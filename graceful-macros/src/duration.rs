@@ -9,7 +9,7 @@ use syn::{Error, Expr, Lit, Path, Result};
 use crate::diagnostic::{at, require};
 use crate::keys::{Keys, literal, negated};
 
-const LONGEST: Duration = Duration::from_secs(365 * 24 * 60 * 60);
+pub const LONGEST: Duration = Duration::from_secs(365 * 24 * 60 * 60);
 const NEGATIVE: &str = "cannot be negative";
 const TOO_LONG: &str = "is too long: the most is 365 days";
 const OUT_OF_RANGE: &str = "is out of range: a duration is whole nanoseconds, up to 365 days";

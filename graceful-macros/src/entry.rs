@@ -9,10 +9,12 @@ use crate::compilation::Compilation;
 use crate::diagnostic::{at, import};
 use crate::function::Function;
 use crate::keys::{self, Keys};
+use crate::manifest::{self, Manifest};
 use crate::runtime::{self, Runtime};
 use crate::selection::{self, Selection};
 use crate::{ledger, lockfile};
 
+const DEFAULT_SIGNALS: &[&str] = &["TERM", "INT"];
 const SIGNALS: &[&str] = &["TERM", "INT", "HUP", "QUIT", "USR1", "USR2"];
 
 #[derive(Clone, Copy)]
@@ -118,15 +120,24 @@ impl Entry {
             &[own_key],
             runtime::KEYS,
             selection::KEYS,
+            manifest::KEYS,
             &["crate"],
         ];
         let keys = Keys::parse(args, &valid.concat())?;
         let (import, krate) = import(&keys.crate_path()?);
-        let terms = Budget::read(&keys)?.expand(&krate);
+        let manifest = Manifest::read(&keys)?;
+        let terms = Budget::read(&keys, manifest.as_ref())?.expand(&krate);
         let runtime = Runtime::read(&keys, default_flavor)?.expand(&krate);
         let paths = Selection::read(&keys)?;
-        let signals =
-            signals(&keys)?.map(|signals| quote!(.signals(&[#(#krate::Signal::#signals),*])));
+        let signals = signals(&keys)?;
+        if let (Self::Main, Some(manifest)) = (self, &manifest) {
+            manifest.require_caught(signals.as_deref().unwrap_or(DEFAULT_SIGNALS))?;
+        }
+        let files = manifest.as_ref().map(Manifest::dependencies);
+        let signals = signals.map(|names| {
+            let variants = names.into_iter().map(keys::variant);
+            quote!(.signals(&[#(#krate::Signal::#variants),*]))
+        });
 
         let (budget, selection) = (quote!(__GRACEFUL_BUDGET), quote!(__GRACEFUL_SELECTION));
         let (selected, setters) = (paths.expand(&krate), paths.setters(&selection));
@@ -153,6 +164,7 @@ impl Entry {
         let call = quote_spanned!(place=> .#method(__graceful_body));
         Ok(quote! {
             #import
+            #files
             const #budget: #krate::Budget = #terms;
             const #selection: #krate::__private::Selection = #selected;
             #check
@@ -161,10 +173,10 @@ impl Entry {
     }
 }
 
-fn signals(keys: &Keys) -> Result<Option<Vec<Ident>>> {
+fn signals(keys: &Keys) -> Result<Option<Vec<&'static str>>> {
     keys.read("signals", |value| {
         keys::list(value, "[\"TERM\", \"INT\"]", |signal| {
-            keys::choice(signal, "signal", "SIG", SIGNALS).map(keys::variant)
+            keys::choice(signal, "signal", "SIG", SIGNALS)
         })
     })
 }

@@ -13,6 +13,7 @@ mod hook;
 mod keys;
 mod ledger;
 mod lockfile;
+mod manifest;
 mod parameter;
 mod runtime;
 mod selection;
@@ -41,7 +42,7 @@ use crate::entry::Entry;
 /// | Key | Meaning | Default |
 /// |---|---|---|
 /// | `drain` | the longest wait for tracked work | required |
-/// | `grace` | how long the platform waits before it kills the process | required |
+/// | `grace` | how long the platform waits before it kills the process | required, unless `manifest` gives it |
 /// | `pause` | how long requests are still served after readiness fails | a third of what `drain` and `margin` leave; at most 5 s |
 /// | `cleanup` | a cap on the time for hooks after the drain | what is left |
 /// | `margin` | time kept back for the exit; never zero | the lesser of 500 ms and `grace / 10` |
@@ -50,6 +51,10 @@ use crate::entry::Entry;
 /// | `worker_threads` | the number of tokio's worker threads | tokio's |
 /// | `only` | the modules or functions whose hooks and workers count, such as `["crate::db", "my_library"]` | all |
 /// | `skip` | the modules or functions whose hooks do not | none |
+/// | `manifest` | a deployment file to take `grace` from, relative to the package; needs the `manifest` feature | none |
+/// | `workload`, `container` | which process in that file this is | needed only if they differ |
+/// | `pre_stop` | the length of a Kubernetes preStop hook that the file does not show | none |
+/// | `key` | the dotted path of the grace period, if the file holds Helm values | none |
 /// | `crate` | the path to `graceful`, if it is renamed or re-exported | `"::graceful"` |
 ///
 /// A duration is a string such as `"1m 30s"`, `"250ms"` or `"1.5s"`, or a `const` expression of

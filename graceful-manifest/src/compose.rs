@@ -1,0 +1,94 @@
+//! Compose. `pre_stop` hooks run before the clock starts, so they take nothing from it.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::candidate::Candidate;
+use crate::document::{field, shown};
+use crate::duration::{self, DAY};
+use crate::{Allowance, Error, StopSignal, interpolation};
+
+const GRACE: &str = "stop_grace_period";
+const SIGNAL: &str = "stop_signal";
+const DEFAULT_GRACE: Duration = Duration::from_secs(10);
+/// A longer chain of `extends` is a cycle.
+const MOST_BASES: usize = 64;
+
+pub fn candidates(document: &Value) -> Option<Vec<Candidate>> {
+    let services = &document["services"];
+    let candidate = |(name, service): (&String, _)| Candidate {
+        workload: Some(name.clone()),
+        container: None,
+        allowance: allowance(services, service),
+    };
+    Some(services.as_object()?.iter().map(candidate).collect())
+}
+
+fn allowance(services: &Value, service: &Value) -> Result<Allowance, Error> {
+    if service["deploy"].get(GRACE).is_some() {
+        return Err(format!(
+            "Compose rejects `{GRACE}` under `deploy`; move it up, beside `image`"
+        ));
+    }
+    let grace = setting(services, service, GRACE)?.map(|text| {
+        let length = duration::go(&text, &[("d", DAY), ("w", 7 * DAY)]);
+        // Compose passes whole seconds to the engine.
+        length
+            .map(|length| Duration::from_secs(length.as_secs()))
+            .ok_or_else(|| {
+                format!(
+                    "`{GRACE}` is {}, which Compose rejects; write it like 30s or 1m30s",
+                    shown(&text.into())
+                )
+            })
+    });
+    let signal = match setting(services, service, SIGNAL)? {
+        Some(name) => StopSignal::read(SIGNAL, &name.to_uppercase())?,
+        None => StopSignal::by_default("TERM"),
+    };
+    Ok(Allowance::plain(
+        GRACE,
+        grace.transpose()?,
+        DEFAULT_GRACE,
+        signal,
+    ))
+}
+
+/// The text of a setting, from the service or one that it extends.
+fn setting<'a>(
+    services: &'a Value,
+    mut service: &'a Value,
+    name: &str,
+) -> Result<Option<String>, Error> {
+    for _ in 0..MOST_BASES {
+        match (field(service, name), field(service, "extends")) {
+            (Some(Value::String(text)), _) => {
+                return interpolation::defaults(text)
+                    .map(Some)
+                    .map_err(|fault| format!("`{name}` {fault}"));
+            }
+            (Some(other), _) => {
+                let example = if name == GRACE { "30s" } else { "SIGTERM" };
+                return Err(format!(
+                    "`{name}` is {}, which Compose rejects; write it like {example}",
+                    shown(other)
+                ));
+            }
+            (None, None) => return Ok(None),
+            (None, Some(base)) if field(base, "file").is_some() => {
+                return Err(format!(
+                    "`{name}` may come from the file that it `extends`; set it here, or name that file"
+                ));
+            }
+            (None, Some(base)) => {
+                let base = base
+                    .as_str()
+                    .or(base["service"].as_str())
+                    .and_then(|base| services.get(base));
+                service = base.ok_or("it `extends` a service that is not in the file")?;
+            }
+        }
+    }
+    Err("its `extends` goes round in a circle".to_owned())
+}

@@ -1,0 +1,150 @@
+//! From a path to text, and from text to a tree.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::Error;
+
+const LARGEST: u64 = 16 * 1024 * 1024;
+/// More than a file of [`LARGEST`] holds without aliases, unless it is nothing but tiny values.
+const MOST_NODES: usize = 4_000_000;
+
+pub fn text(path: &Path) -> Result<String, Error> {
+    let unreadable = |error| {
+        format!(
+            "cannot read {}: {error}; the path is relative to the package's Cargo.toml",
+            path.display()
+        )
+    };
+    let metadata = fs::metadata(path).map_err(unreadable)?;
+    if !metadata.is_file() {
+        return Err("it is not a file; name the one file that sets the grace period".to_owned());
+    }
+    let mut bytes = Vec::new();
+    File::open(path)
+        .and_then(|file| file.take(LARGEST + 1).read_to_end(&mut bytes))
+        .map_err(unreadable)?;
+    if bytes.len() as u64 > LARGEST {
+        return Err("it is over 16 MiB; put this workload in a file of its own".to_owned());
+    }
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+pub enum Format {
+    Unit,
+    Tree(Syntax),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Syntax {
+    Yaml,
+    Json,
+    Toml,
+}
+
+impl Format {
+    /// By the last extension that is known, so that `app.service.in` is a unit.
+    pub fn of(path: &Path) -> Self {
+        let name = path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase();
+        let known = |extension| match extension {
+            "service" => Some(Self::Unit),
+            "json" => Some(Self::Tree(Syntax::Json)),
+            "toml" => Some(Self::Tree(Syntax::Toml)),
+            "yaml" | "yml" => Some(Self::Tree(Syntax::Yaml)),
+            _ => None,
+        };
+        name.split('.')
+            .skip(1)
+            .filter_map(known)
+            .last()
+            .unwrap_or(Self::Tree(Syntax::Yaml))
+    }
+}
+
+impl Syntax {
+    /// The documents that are not empty.
+    pub fn parse(self, text: &str) -> Result<Vec<Value>, Error> {
+        let (name, parsed) = match self {
+            Self::Yaml => ("YAML", yaml(text)),
+            Self::Json => (
+                "JSON",
+                serde_json::from_str(text)
+                    .map(|one| vec![one])
+                    .map_err(|error| error.to_string()),
+            ),
+            Self::Toml => (
+                "TOML",
+                toml::from_str(text)
+                    .map(|one| vec![one])
+                    .map_err(|error| toml_error(text, &error)),
+            ),
+        };
+        match parsed {
+            Ok(documents) => Ok(documents
+                .into_iter()
+                .filter(|document| !document.is_null())
+                .collect()),
+            Err(error) if text.contains("{{") => Err(format!(
+                "it is not {name} ({error}); {}",
+                crate::helm::WAY_OUT
+            )),
+            Err(error) => Err(format!("it cannot be read as {name}: {error}")),
+        }
+    }
+}
+
+/// Errors quote no lines of the file, which may hold secrets.
+fn yaml(text: &str) -> Result<Vec<Value>, String> {
+    let options = serde_saphyr::options! {
+        with_snippet: false,
+        strict_booleans: true,
+        legacy_octal_numbers: true,
+        budget: serde_saphyr::budget! {
+            max_nodes: MOST_NODES,
+            max_events: 2 * MOST_NODES,
+            max_documents: MOST_NODES,
+            max_merge_keys: MOST_NODES,
+            max_aliases: MOST_NODES,
+            enforce_alias_anchor_ratio: false,
+        },
+    };
+    serde_saphyr::from_multiple_with_options(text, options).map_err(|error| error.to_string())
+}
+
+fn toml_error(text: &str, error: &toml::de::Error) -> String {
+    let before = error
+        .span()
+        .and_then(|span| text.get(..span.start))
+        .unwrap_or_default();
+    format!(
+        "{} at line {}",
+        error.message(),
+        before.matches('\n').count() + 1
+    )
+}
+
+/// The field `name`, unless it is absent or null.
+pub fn field<'a>(parent: &'a Value, name: &str) -> Option<&'a Value> {
+    parent.get(name).filter(|value| !value.is_null())
+}
+
+/// The elements of a list, or none of anything else.
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// A value as an error shows it: quoted and escaped, and not at any length.
+pub fn shown(value: &Value) -> String {
+    match value {
+        Value::Array(_) => "a list".to_owned(),
+        Value::Object(_) => "a mapping".to_owned(),
+        scalar => scalar.to_string().chars().take(80).collect(),
+    }
+}

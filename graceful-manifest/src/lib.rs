@@ -1,0 +1,143 @@
+//! Reads from a deployment file how long a process has to stop, and by which signal.
+//!
+//! This is a part of `graceful`, behind its `manifest` feature, and has no stable API of its own.
+//! It never guesses: where the file does not settle the figure, the error says what would.
+
+mod candidate;
+mod compose;
+mod document;
+mod duration;
+mod ecs;
+mod fly;
+mod helm;
+mod interpolation;
+mod kubernetes;
+mod signal;
+mod systemd;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde_json::Value;
+
+use crate::candidate::Candidate;
+use crate::document::Format;
+
+/// The keys of the attribute that say how to read the file.
+#[derive(Clone, Debug, Default)]
+pub struct Query {
+    pub workload: Option<String>,
+    pub container: Option<String>,
+    pub pre_stop: Option<Duration>,
+    pub key: Option<String>,
+}
+
+/// What the platform allows the process.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Allowance {
+    /// From the signal to the kill. `None` means that there is no limit.
+    pub grace: Option<Duration>,
+    /// The settings that it comes from.
+    pub explanation: String,
+    pub signals: Vec<StopSignal>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct StopSignal {
+    /// Such as `TERM`.
+    pub name: String,
+    /// The setting that it comes from.
+    pub setting: String,
+}
+
+#[derive(Debug)]
+pub struct Reading {
+    pub allowance: Allowance,
+    /// Every file that was read.
+    pub files: Vec<PathBuf>,
+}
+
+/// A cause, and the way out. The caller adds the file's name.
+pub type Error = String;
+
+pub fn read(path: &Path, query: &Query) -> Result<Reading, Error> {
+    let (text, mut files) = (document::text(path)?, vec![path.to_owned()]);
+    let candidates = match (Format::of(path), &query.key) {
+        (Format::Unit, None) => {
+            without_pre_stop(query, vec![systemd::candidate(path, &text, &mut files)])?
+        }
+        (Format::Unit, Some(_)) => {
+            return Err("`key` is for a Helm values file; remove it".to_owned());
+        }
+        (Format::Tree(syntax), key) => {
+            let documents = syntax.parse(&text)?;
+            match key {
+                Some(key) => vec![helm::candidate(&documents, key, query.pre_stop)],
+                None => recognise(path, syntax, &documents, query)?,
+            }
+        }
+    };
+    Ok(Reading {
+        allowance: candidate::choose(candidates, query)?,
+        files,
+    })
+}
+
+fn recognise(
+    path: &Path,
+    syntax: document::Syntax,
+    documents: &[Value],
+    query: &Query,
+) -> Result<Vec<Candidate>, Error> {
+    if documents.iter().any(kubernetes::is_object) {
+        return kubernetes::candidates(documents, query.pre_stop);
+    }
+    let candidates = match documents {
+        [] => return Err("it is empty".to_owned()),
+        [document] if syntax == document::Syntax::Toml => {
+            fly::candidate(path, document).map(|candidate| vec![candidate])
+        }
+        [document] => compose::candidates(document).or_else(|| ecs::candidates(document)),
+        _ => None,
+    };
+    let unknown = "it is not a Kubernetes manifest, a Compose file, a systemd unit, an ECS task definition or a fly.toml; \
+        for a Helm values file, name the setting with `key = \"...\"`";
+    without_pre_stop(query, candidates.ok_or(unknown)?)
+}
+
+fn without_pre_stop(query: &Query, candidates: Vec<Candidate>) -> Result<Vec<Candidate>, Error> {
+    match query.pre_stop {
+        Some(_) => Err(
+            "only Kubernetes takes a hook's time out of the grace period; remove `pre_stop`"
+                .to_owned(),
+        ),
+        None => Ok(candidates),
+    }
+}
+
+/// Says where a figure comes from.
+fn explain(setting: &str, length: Duration, is_default: bool) -> String {
+    let length = duration::shown(length);
+    if is_default {
+        format!("`{setting}` is not set, so it is the default of {length}")
+    } else {
+        format!("`{setting}` is {length}")
+    }
+}
+
+impl Allowance {
+    /// From a `setting` that is the whole of it.
+    fn plain(
+        setting: &str,
+        stated: Option<Duration>,
+        default: Duration,
+        signal: StopSignal,
+    ) -> Self {
+        let grace = stated.unwrap_or(default);
+        Self {
+            grace: Some(grace),
+            explanation: explain(setting, grace, stated.is_none()),
+            signals: vec![signal],
+        }
+    }
+}
