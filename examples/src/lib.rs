@@ -23,3 +23,7 @@ mod workers {}
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/idempotency.md")]
 mod idempotency {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/rolling-deploys.md")]
+mod rolling_deploys {}
