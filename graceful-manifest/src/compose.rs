@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::candidate::Candidate;
-use crate::document::{field, shown};
+use crate::document::{LONGEST_TEXT, field, shown};
 use crate::duration::{self, DAY};
 use crate::{Allowance, Error, StopSignal, interpolation};
 
@@ -63,7 +63,7 @@ fn setting<'a>(
 ) -> Result<Option<String>, Error> {
     for _ in 0..MOST_BASES {
         match (field(service, name), field(service, "extends")) {
-            (Some(Value::String(text)), _) => {
+            (Some(Value::String(text)), _) if text.len() <= LONGEST_TEXT => {
                 return interpolation::defaults(text)
                     .map(Some)
                     .map_err(|fault| format!("`{name}` {fault}"));

@@ -4,13 +4,20 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
-use serde_json::Value;
+use serde_json::{Value, json};
+use serde_saphyr::budget::BudgetBreach;
 
 use crate::Error;
 
 const LARGEST: u64 = 16 * 1024 * 1024;
 /// More than a file of [`LARGEST`] holds without aliases, unless it is nothing but tiny values.
 const MOST_NODES: usize = 4_000_000;
+/// What aliases may add to a file, beyond one value for each of its bytes.
+const SPARE_NODES: usize = 100_000;
+
+/// Of a name, or a setting's value.
+pub const LONGEST_TEXT: usize = 256;
+pub const TOO_MUCH: &str = "put this workload in a file of its own";
 
 pub fn text(path: &Path) -> Result<String, Error> {
     let unreadable = |error| {
@@ -28,7 +35,7 @@ pub fn text(path: &Path) -> Result<String, Error> {
         .and_then(|file| file.take(LARGEST + 1).read_to_end(&mut bytes))
         .map_err(unreadable)?;
     if bytes.len() as u64 > LARGEST {
-        return Err("it is over 16 MiB; put this workload in a file of its own".to_owned());
+        return Err(format!("it is over 16 MiB; {TOO_MUCH}"));
     }
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
@@ -89,7 +96,7 @@ impl Syntax {
         match parsed {
             Ok(documents) => Ok(documents
                 .into_iter()
-                .filter(|document| !document.is_null())
+                .filter(|document| !document.is_null() && *document != json!({}))
                 .collect()),
             Err(error) if text.contains("{{") => Err(format!(
                 "it is not {name} ({error}); {}",
@@ -106,8 +113,10 @@ fn yaml(text: &str) -> Result<Vec<Value>, String> {
         with_snippet: false,
         strict_booleans: true,
         legacy_octal_numbers: true,
+        ignore_binary_tag_for_string: true,
+        non_finite_float_policy: serde_saphyr::NonFiniteFloatPolicy::AsString,
         budget: serde_saphyr::budget! {
-            max_nodes: MOST_NODES,
+            max_nodes: MOST_NODES.min(text.len() + SPARE_NODES),
             max_events: 2 * MOST_NODES,
             max_documents: MOST_NODES,
             max_merge_keys: MOST_NODES,
@@ -115,7 +124,25 @@ fn yaml(text: &str) -> Result<Vec<Value>, String> {
             enforce_alias_anchor_ratio: false,
         },
     };
-    serde_saphyr::from_multiple_with_options(text, options).map_err(|error| error.to_string())
+    serde_saphyr::from_multiple_with_options(text, options).map_err(|error| yaml_error(&error))
+}
+
+fn yaml_error(error: &serde_saphyr::Error) -> String {
+    match error.original_error() {
+        serde_saphyr::Error::Budget {
+            breach: BudgetBreach::Depth { .. },
+            ..
+        } => format!("it nests too deeply; {TOO_MUCH}"),
+        serde_saphyr::Error::Budget { .. }
+        | serde_saphyr::Error::AliasReplayLimitExceeded { .. } => {
+            format!("it is too large, counting what its aliases repeat; {TOO_MUCH}")
+        }
+        // The tree that YAML is read into has no room for a number over 64 bits.
+        cause => cause.to_string().replace(
+            "JSON number out of range",
+            "put quotes round the very long number",
+        ),
+    }
 }
 
 fn toml_error(text: &str, error: &toml::de::Error) -> String {
@@ -135,6 +162,16 @@ pub fn field<'a>(parent: &'a Value, name: &str) -> Option<&'a Value> {
     parent.get(name).filter(|value| !value.is_null())
 }
 
+/// A name, cut to more than any platform allows, since each of a workload's containers takes a copy.
+pub fn name(value: &Value) -> Option<&str> {
+    let name = value.as_str()?;
+    Some(
+        name.char_indices()
+            .nth(LONGEST_TEXT)
+            .map_or(name, |(end, _)| &name[..end]),
+    )
+}
+
 /// The elements of a list, or none of anything else.
 pub fn items(list: &Value) -> &[Value] {
     list.as_array().map_or(&[], Vec::as_slice)
@@ -145,6 +182,7 @@ pub fn shown(value: &Value) -> String {
     match value {
         Value::Array(_) => "a list".to_owned(),
         Value::Object(_) => "a mapping".to_owned(),
-        scalar => scalar.to_string().chars().take(80).collect(),
+        Value::String(_) => json!(name(value)).to_string().chars().take(80).collect(),
+        scalar => scalar.to_string(),
     }
 }

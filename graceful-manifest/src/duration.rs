@@ -12,7 +12,7 @@ const FRACTION_DIGITS: usize = 18;
 
 /// A number such as `1`, `1.5`, `.5` or `1.`.
 pub struct Decimal<'a> {
-    whole: &'a str,
+    pub whole: &'a str,
     /// `None` if there is no point.
     pub fraction: Option<&'a str>,
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::candidate::Candidate;
-use crate::document::{field, items, shown};
+use crate::document::{field, items, name, shown};
 use crate::{Allowance, Error, StopSignal};
 
 const GRACE: &str = "stopTimeout";
@@ -20,23 +20,23 @@ pub fn candidates(document: &Value) -> Option<Vec<Candidate>> {
         None => Some(items(task))
             .filter(|list| list.iter().any(|container| container["image"].is_string()))?,
     };
+    let is_fargate = items(&task["requiresCompatibilities"])
+        .iter()
+        .any(|kind| kind == "FARGATE");
     let candidate = |container: &Value| Candidate {
-        workload: task["family"].as_str().map(str::to_owned),
-        container: container["name"].as_str().map(str::to_owned),
-        allowance: allowance(task, container),
+        workload: name(&task["family"]).map(str::to_owned),
+        container: name(&container["name"]).map(str::to_owned),
+        allowance: allowance(task, container, is_fargate),
     };
     Some(containers.iter().map(candidate).collect())
 }
 
-fn allowance(task: &Value, container: &Value) -> Result<Allowance, Error> {
+fn allowance(task: &Value, container: &Value, is_fargate: bool) -> Result<Allowance, Error> {
     if task.get(GRACE).is_some() {
         return Err(format!(
             "`{GRACE}` stands where ECS does not read it; move it into the container's definition"
         ));
     }
-    let is_fargate = items(&task["requiresCompatibilities"])
-        .iter()
-        .any(|kind| kind == "FARGATE");
     let stated = field(container, GRACE).map(|value| match value.as_u64() {
         Some(0) => Err(format!(
             "`{GRACE}` is 0, which ECS ignores; set 2 or more, or remove it"

@@ -1,5 +1,6 @@
 //! The platforms' ways to name a signal.
 
+use crate::document::shown;
 use crate::{Error, StopSignal};
 
 /// Linux's numbers, which every platform here runs on.
@@ -32,7 +33,8 @@ impl StopSignal {
             })
         } else {
             Err(format!(
-                "`{setting}` is {text:?}, which is no signal that can begin a shutdown; use SIGTERM"
+                "`{setting}` is {}, which is no signal that can begin a shutdown; use SIGTERM",
+                shown(&text.into())
             ))
         }
     }

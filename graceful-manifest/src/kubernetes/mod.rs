@@ -2,18 +2,21 @@
 
 mod pre_stop;
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use serde_json::Value;
 
 pub use self::pre_stop::PreStop;
 use crate::candidate::Candidate;
-use crate::document::{field, items, shown};
+use crate::document::{TOO_MUCH, field, items, name, shown};
 use crate::{Allowance, Error, StopSignal, duration, helm};
 
 const GRACE: &str = "terminationGracePeriodSeconds";
 const DEFAULT_GRACE: Duration = Duration::from_secs(30);
 const DEFAULT_KNATIVE_GRACE: Duration = Duration::from_secs(300);
+/// Rollouts that share a template can multiply a small file's containers.
+const MOST_CONTAINERS: usize = 50_000;
 
 pub fn is_object(document: &Value) -> bool {
     document["kind"].is_string() && document["apiVersion"].is_string()
@@ -27,10 +30,20 @@ pub fn candidates(
     documents
         .iter()
         .for_each(|document| flatten(document, "", &mut objects));
+    let by_name = objects
+        .iter()
+        .map(|object| ((object.kind, object.name()), object))
+        .collect();
     let candidates: Vec<_> = objects
         .iter()
-        .flat_map(|object| object.candidates(&objects, pre_stop))
+        .flat_map(|object| object.candidates(&by_name, pre_stop))
+        .take(MOST_CONTAINERS + 1)
         .collect();
+    if candidates.len() > MOST_CONTAINERS {
+        return Err(format!(
+            "it runs over {MOST_CONTAINERS} containers; {TOO_MUCH}"
+        ));
+    }
     if candidates.is_empty() {
         return Err(
             "it holds no workload with containers; name the file with the Deployment, or the like"
@@ -47,7 +60,7 @@ struct Object<'a> {
 
 /// The items of a `DeploymentList` need not state their kind.
 fn flatten<'a>(value: &'a Value, implied_kind: &'a str, objects: &mut Vec<Object<'a>>) {
-    let kind = value["kind"].as_str().unwrap_or(implied_kind);
+    let kind = name(&value["kind"]).unwrap_or(implied_kind);
     match kind.strip_suffix("List") {
         Some(kind) => items(&value["items"])
             .iter()
@@ -59,9 +72,8 @@ fn flatten<'a>(value: &'a Value, implied_kind: &'a str, objects: &mut Vec<Object
 impl<'a> Object<'a> {
     fn name(&self) -> &str {
         let metadata = &self.value["metadata"];
-        metadata["name"]
-            .as_str()
-            .or(metadata["generateName"].as_str())
+        name(&metadata["name"])
+            .or(name(&metadata["generateName"]))
             .unwrap_or_default()
     }
 
@@ -95,7 +107,11 @@ impl<'a> Object<'a> {
         Some([self.value].into_iter().chain(below).collect())
     }
 
-    fn candidates(&self, all: &[Object<'a>], pre_stop: Option<Duration>) -> Vec<Candidate> {
+    fn candidates(
+        &self,
+        by_name: &HashMap<(&str, &str), &Self>,
+        pre_stop: Option<Duration>,
+    ) -> Vec<Candidate> {
         let workload = Some(format!("{}/{}", self.kind, self.name()));
         let unsettled = |cause: &str| {
             vec![Candidate {
@@ -107,9 +123,9 @@ impl<'a> Object<'a> {
         // An Argo Rollout may borrow another object's template.
         let source =
             match field(&self.value["spec"], "workloadRef").filter(|_| self.kind == "Rollout") {
-                Some(other) => all
-                    .iter()
-                    .find(|object| other["kind"] == object.kind && other["name"] == object.name()),
+                Some(other) => name(&other["kind"])
+                    .zip(name(&other["name"]))
+                    .and_then(|key| by_name.get(&key).copied()),
                 None => Some(self),
             };
         let Some(source) = source else {
@@ -133,7 +149,7 @@ impl<'a> Object<'a> {
         let containers = ordinary.chain(sidecars.map(|container| (container, true)));
         let candidate = |(container, is_sidecar): (&Value, bool)| Candidate {
             workload: workload.clone(),
-            container: container["name"].as_str().map(str::to_owned),
+            container: name(&container["name"]).map(str::to_owned),
             allowance: if above
                 .iter()
                 .chain([&container])

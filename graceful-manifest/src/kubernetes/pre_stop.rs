@@ -68,7 +68,7 @@ fn sleep_in_script(script: &str) -> Option<Duration> {
     let mut total = None::<Duration>;
     for line in script.lines() {
         let words = line
-            .split_whitespace()
+            .split_ascii_whitespace()
             .take_while(|word| !word.starts_with('#'));
         let line = words.collect::<Vec<_>>().join(" ");
         for command in line
@@ -76,9 +76,13 @@ fn sleep_in_script(script: &str) -> Option<Duration> {
             .flat_map(|list| list.split("&&"))
             .filter(|command| !command.trim().is_empty())
         {
-            let words: Vec<_> = command.split_whitespace().collect();
-            let length = sleep(words.strip_prefix(&["exec"]).unwrap_or(&words))?;
+            let words: Vec<_> = command.split_ascii_whitespace().collect();
+            let last = words.strip_prefix(&["exec"]);
+            let length = sleep(last.unwrap_or(&words))?;
             total = Some(total.unwrap_or_default().checked_add(length)?);
+            if last.is_some() {
+                return total;
+            }
         }
     }
     total

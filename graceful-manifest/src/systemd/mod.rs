@@ -52,7 +52,8 @@ impl Settings {
         for assignment in syntax::assignments(text) {
             is_service |= assignment.section == "Service";
             let mut known = TIMEOUTS.iter().chain(&OTHERS);
-            let Some(key) = known.find(|key| key.eq_ignore_ascii_case(&assignment.key)) else {
+            let Some(key) = known.find(|key| key.eq_ignore_ascii_case(assignment.key.trim()))
+            else {
                 continue;
             };
             let place = format!("line {}{of_file}", assignment.line);

@@ -41,7 +41,7 @@ pub fn parse(text: &str) -> Option<Span> {
             return None;
         }
         let (_, unit) = UNITS.iter().find(|(names, _)| names.contains(&name))?;
-        let part = (number.times(*unit)? / MICROSECOND).try_into().ok()?;
+        let part = micros_in(&number, (unit / MICROSECOND) as u64)?;
         micros = micros
             .checked_add(part)
             .filter(|micros| *micros < u64::MAX)?;
@@ -50,4 +50,18 @@ pub fn parse(text: &str) -> Option<Span> {
             return from_nanos(u128::from(micros) * MICROSECOND).map(Span::Finite);
         }
     }
+}
+
+/// As systemd counts: a number has a limit, and each digit of a fraction is rounded down by itself.
+fn micros_in(number: &Decimal, unit: u64) -> Option<u64> {
+    let whole = match number.whole {
+        "" => 0,
+        digits => digits.parse::<i64>().ok()?.unsigned_abs(),
+    };
+    let mut place = unit;
+    let fraction = number.fraction.unwrap_or_default().bytes().map(|digit| {
+        place /= 10;
+        u64::from(digit - b'0') * place
+    });
+    (whole < u64::MAX / unit).then(|| whole * unit + fraction.sum::<u64>())
 }

@@ -12,8 +12,9 @@ pub struct Assignment {
 pub fn assignments(text: &str) -> Vec<Assignment> {
     let mut lines = text
         .lines()
+        .flat_map(|line| line.split('\r'))
         .zip(1..)
-        .filter(|(line, _)| !line.trim_start().starts_with(['#', ';']));
+        .filter(|(line, _)| !line.trim_ascii_start().starts_with(['#', ';']));
     let (mut section, mut assignments) = (String::new(), Vec::new());
     while let Some((mut part, line)) = lines.next() {
         let mut whole = String::new();
@@ -23,7 +24,7 @@ pub fn assignments(text: &str) -> Vec<Assignment> {
             part = lines.next().map_or("", |(next, _)| next);
         }
         whole += part;
-        let whole = whole.trim();
+        let whole = whole.trim_ascii();
         if let Some(name) = whole
             .strip_prefix('[')
             .and_then(|rest| rest.strip_suffix(']'))
@@ -33,8 +34,8 @@ pub fn assignments(text: &str) -> Vec<Assignment> {
         } else if let Some((key, value)) = whole.split_once('=') {
             assignments.push(Assignment {
                 section: section.clone(),
-                key: key.trim().to_owned(),
-                value: value.trim().to_owned(),
+                key: key.trim_ascii().to_owned(),
+                value: value.trim_ascii().to_owned(),
                 line,
             });
         }
