@@ -62,7 +62,9 @@ fn setting<'a>(
     name: &str,
 ) -> Result<Option<String>, Error> {
     for _ in 0..MOST_BASES {
-        match (field(service, name), field(service, "extends")) {
+        match (service.get(name), field(service, "extends")) {
+            // `!reset null` drops what a base sets.
+            (Some(Value::Null), _) | (None, None) => return Ok(None),
             (Some(Value::String(text)), _) if text.len() <= LONGEST_TEXT => {
                 return interpolation::defaults(text)
                     .map(Some)
@@ -75,7 +77,6 @@ fn setting<'a>(
                     shown(other)
                 ));
             }
-            (None, None) => return Ok(None),
             (None, Some(base)) if field(base, "file").is_some() => {
                 return Err(format!(
                     "`{name}` may come from the file that it `extends`; set it here, or name that file"

@@ -38,7 +38,8 @@ fn allowance(config: &Value) -> Result<Allowance, Error> {
             ));
         }
     }
-    let grace = field(config, GRACE)
+    let grace = config
+        .get(GRACE)
         .or(field(&config["experimental"], GRACE))
         .map(|value| {
             let length = match value {

@@ -72,6 +72,7 @@ fn stop_signal() {
 
 #[test]
 fn extends() {
+    service("extends: base, stop_grace_period: !reset null").gives(10);
     service("extends: base").gives(45);
     service("extends: {service: base}, stop_grace_period: 5s").gives(5);
     service("extends: {service: base, file: base.yaml}").fails(&["set it here"]);

@@ -17,7 +17,7 @@ fn kill_timeout() {
     for value in ["90", "90.9", "'1m30s'"] {
         config(&format!("kill_timeout = {value}")).gives(90);
     }
-    for value in ["'90'", "0", "-1", "301", "'1d'", "true"] {
+    for value in ["'90'", "0", "-1", "301", "inf", "'1d'", "true"] {
         config(&format!("kill_timeout = {value}")).fails(&["kill_timeout", "1 to 300"]);
     }
 }
