@@ -211,6 +211,10 @@ impl Lifecycle {
 
     pub fn begin(&self, reason: Reason) {
         if self.stages.has_reached(Stage::Starting) {
+            // Windows allows too little time for a pause or a drain, even one that has begun.
+            if reason == Reason::ConsoleClosed {
+                self.hurry.cancel();
+            }
             self.reason.get_or_init(|| reason);
             self.stages.advance(Stage::Stopping);
         }

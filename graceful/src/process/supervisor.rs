@@ -121,9 +121,6 @@ async fn obey(mut signals: Signals, interrupts: Rc<Cell<u8>>) {
     let mut last_interrupt = None::<Instant>;
     loop {
         let reason = signals.next().await;
-        if reason == Reason::ConsoleClosed {
-            LIFECYCLE.hurry.cancel();
-        }
         let is_interrupt = reason == Reason::Signal(Signal::Int)
             && last_interrupt.is_none_or(|last| last.elapsed() >= SAME_INTERRUPT);
         LIFECYCLE.begin(reason);

@@ -7,6 +7,8 @@ mod host;
 mod margin;
 mod progress;
 mod steps;
+#[cfg(test)]
+mod tests;
 mod turn;
 
 use std::cell::{Cell, RefCell};
