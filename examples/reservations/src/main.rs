@@ -4,7 +4,7 @@ use anyhow::Context;
 use reservations::Settings;
 use tokio::net::TcpListener;
 
-#[graceful::main(drain = "20s", grace = "30s")]
+#[graceful::main(drain = "20s", manifest = "deploy/kubernetes.yaml")]
 async fn main() -> anyhow::Result<()> {
     tracing_subscriber::fmt::init();
 
