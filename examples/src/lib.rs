@@ -9,6 +9,10 @@ mod budget {}
 mod hooks {}
 
 #[cfg(doctest)]
+#[doc = include_str!("../../docs/deployment.md")]
+mod deployment {}
+
+#[cfg(doctest)]
 #[doc = include_str!("../../docs/testing.md")]
 mod testing {}
 
