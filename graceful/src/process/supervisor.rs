@@ -3,6 +3,7 @@
 //! It never runs the user's code, and never waits without a deadline for anything that does.
 
 use std::cell::Cell;
+use std::pin::pin;
 use std::rc::Rc;
 use std::sync::mpsc;
 use std::time::Duration;
@@ -94,12 +95,13 @@ async fn supervise(
 
     let sequence = Sequence::begun(host, LIFECYCLE, plan).await;
     let was_told = Cell::new(false);
-    let orderly = async {
+    // Kept until the exit: dropping it would release the main thread, to race for the exit code.
+    let orderly = pin!(async {
         sequence.run().await;
         tell_if_unclean(&sequence, &was_told);
         tear_down(&sequence, to_main, &was_told).await;
         future::pending::<&str>().await
-    };
+    });
     let why = tokio::select! {
         biased;
         _ = insisted => "ended at once by SIGINT",
