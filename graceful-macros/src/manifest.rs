@@ -74,6 +74,10 @@ impl Manifest {
             key: text("key")?,
         };
         let name = text("manifest")?.unwrap_or_default();
+        if name.is_empty() {
+            let message = "`manifest` takes the path of a file, such as \"deploy/app.yaml\"";
+            return Err(Error::new_spanned(path, message));
+        }
         let in_file = |cause| Error::new_spanned(path, format!("{name}: {cause}"));
         let package =
             std::path::PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());

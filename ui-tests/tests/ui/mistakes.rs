@@ -4,6 +4,7 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::process::Command;
 
 const CASES: &str = "mistakes/*/*.rs";
 
@@ -18,8 +19,25 @@ fn answers() -> Vec<(PathBuf, String)> {
         .collect()
 }
 
+/// `manifest` is relative to the package, and trybuild makes a package of its own for the cases.
+fn copy_deployment_files() {
+    let metadata = Command::new(env!("CARGO"))
+        .args(["metadata", "--no-deps", "--format-version=1"])
+        .output()
+        .unwrap();
+    let metadata: serde_json::Value = serde_json::from_slice(&metadata.stdout).unwrap();
+    let package = PathBuf::from(metadata["target_directory"].as_str().unwrap())
+        .join("tests/trybuild")
+        .join(env!("CARGO_PKG_NAME"));
+    fs::create_dir_all(package.join("deploy")).unwrap();
+    for file in glob::glob("deploy/*").unwrap().map(Result::unwrap) {
+        fs::copy(&file, package.join(&file)).unwrap();
+    }
+}
+
 #[test]
 fn each_mistake_gives_its_recorded_answer() {
+    copy_deployment_files();
     trybuild::TestCases::new().compile_fail(CASES);
 }
 
@@ -58,5 +76,15 @@ fn each_answer_is_one_error_in_the_users_file() {
 fn no_answer_refers_to_the_standard_librarys_source() {
     for (_, answer) in answers() {
         assert!(!answer.contains("$RUST"), "{answer}");
+    }
+}
+
+/// trybuild writes `$DIR` or `$WORKSPACE` where a message had an absolute path.
+#[test]
+fn deployment_files_are_named_as_the_attribute_spells_them() {
+    for (case, answer) in answers() {
+        if case.starts_with("mistakes/manifest") {
+            assert!(!answer.contains("/deploy/"), "{answer}");
+        }
     }
 }

@@ -1,0 +1,2 @@
+#[graceful::main(drain = "18s", manifest = "deploy/pod.yaml")]
+async fn main() {}

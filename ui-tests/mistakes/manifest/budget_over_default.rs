@@ -1,0 +1,2 @@
+#[graceful::main(drain = "45s", manifest = "deploy/default.yaml")]
+async fn main() {}

@@ -1,0 +1,2 @@
+#[graceful::main(drain = "5s", manifest = "deploy/pod.yaml", grace = "20s")]
+async fn main() {}

@@ -1,0 +1,2 @@
+#[graceful::main(drain = "25s", manifest = "deploy/pod.yaml", grace = "20s")]
+async fn main() {}

@@ -1,0 +1,2 @@
+#[graceful::main(drain = "5s", manifest = true)]
+async fn main() {}

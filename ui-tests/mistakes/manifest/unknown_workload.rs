@@ -1,0 +1,2 @@
+#[graceful::main(drain = "5s", manifest = "deploy/two.yaml", workload = "web")]
+async fn main() {}
