@@ -1,5 +1,6 @@
 //! Starting a child process and talking to it.
 
+use std::env;
 use std::fs::File;
 use std::io::{self, Write};
 use std::net::SocketAddr;
@@ -180,6 +181,7 @@ fn start(mut command: Command, in_new_session: fn() -> io::Result<()>) -> Child 
 /// Gives the child a session of its own, and on Linux ties its life to the thread that starts it.
 #[allow(unsafe_code)]
 pub(crate) fn detach(command: &mut Command, in_new_session: fn() -> io::Result<()>) {
+    forget_platform(command);
     let detach = move || {
         unistd::setsid()?;
         #[cfg(target_os = "linux")]
@@ -188,4 +190,16 @@ pub(crate) fn detach(command: &mut Command, in_new_session: fn() -> io::Result<(
     };
     // SAFETY: `detach` only makes system calls; it neither allocates nor takes a lock.
     unsafe { command.pre_exec(detach) };
+}
+
+/// Keeps from a child what the platform told the test run itself, unless `command` sets it.
+pub(crate) fn forget_platform(command: &mut Command) {
+    for (name, _) in env::vars_os() {
+        let is_heeded = name.as_encoded_bytes().starts_with(b"GRACEFUL_")
+            || name == "NOTIFY_SOCKET"
+            || name == "KUBERNETES_SERVICE_HOST";
+        if is_heeded && command.get_envs().all(|(set, _)| set != name) {
+            command.env_remove(name);
+        }
+    }
 }

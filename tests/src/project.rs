@@ -86,6 +86,7 @@ impl Project {
 
     /// Runs a build tool in the root, for as long as it takes.
     pub fn run(&self, tool: &mut Command) -> Exit {
+        crate::process::forget_platform(tool);
         let output = tool.current_dir(&self.root).output().expect("run a tool");
         Exit {
             status: output.status,

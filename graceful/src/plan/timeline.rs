@@ -32,7 +32,7 @@ impl Display for Plan {
             for step in
                 hooks.chunk_by(|this, next| (this.phase, this.order) == (next.phase, next.order))
             {
-                writeln!(f, "{:12}{}, order {}", "", step[0].phase, step[0].order)?;
+                heading(f, step)?;
                 step.iter().try_for_each(|hook| line(f, hook))?;
             }
             at += length;
@@ -86,6 +86,17 @@ fn stage(
         Rounded(at),
         Rounded(length)
     )
+}
+
+fn heading(f: &mut Formatter<'_>, step: &[&Hook]) -> fmt::Result {
+    write!(f, "{:12}{}", "", step[0].phase)?;
+    if step[0].order != 0 {
+        write!(f, ", order {}", step[0].order)?;
+    }
+    if step.len() > 1 {
+        write!(f, ", at the same time")?;
+    }
+    writeln!(f, ":")
 }
 
 fn line(f: &mut Formatter<'_>, hook: &Hook) -> fmt::Result {

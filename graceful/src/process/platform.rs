@@ -1,6 +1,7 @@
 //! What systemd and Kubernetes are told.
 
 use std::env;
+use std::ffi::OsString;
 use std::fs::OpenOptions;
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -10,35 +11,34 @@ use super::outlet::Outlet;
 /// Kubernetes keeps no more than this, and would keep the end rather than the start.
 const TERMINATION_LOG_SIZE: usize = 4096;
 
-/// Has a thread of its own, if there is anyone to tell, since a socket or file may block.
+/// Each listener that is there has a thread of its own, since a socket or file may block.
 #[derive(Clone)]
-pub(super) struct Platform(Option<Outlet>);
+pub(super) struct Platform {
+    systemd: Option<Outlet>,
+    termination_log: Option<Outlet>,
+}
 
 impl Platform {
     pub fn open() -> io::Result<Self> {
-        let under_systemd = cfg!(feature = "systemd") && env::var_os("NOTIFY_SOCKET").is_some();
-        let is_wanted = under_systemd || termination_log().is_some();
-        is_wanted
-            .then(|| Outlet::open("graceful-notify"))
-            .transpose()
-            .map(Self)
-    }
-
-    fn send(&self, write: impl FnOnce() + Send + 'static) {
-        if let Some(outlet) = &self.0 {
-            outlet.send(write);
-        }
+        let open = |is_wanted: bool, name| is_wanted.then(|| Outlet::open(name)).transpose();
+        let under_systemd = cfg!(feature = "systemd") && variable("NOTIFY_SOCKET").is_some();
+        Ok(Self {
+            systemd: open(under_systemd, "graceful-notify")?,
+            termination_log: open(termination_log().is_some(), "graceful-summary")?,
+        })
     }
 
     pub async fn flushed(&self) {
-        if let Some(outlet) = &self.0 {
+        for outlet in self.termination_log.iter().chain(&self.systemd) {
             outlet.flushed().await;
         }
     }
 
     /// Leaves the summary of a shutdown that was not clean.
     pub fn record(&self, summary: String) {
-        self.send(move || write_termination_log(&summary));
+        if let Some(outlet) = &self.termination_log {
+            outlet.send(move || write_termination_log(&summary));
+        }
     }
 
     /// Tells systemd of each stage.
@@ -48,8 +48,9 @@ impl Platform {
 
         use crate::stage::Stage;
 
+        let Some(outlet) = self.systemd else { return };
         let notify = |state: Option<NotifyState<'static>>, status: String| {
-            self.send(move || {
+            outlet.send(move || {
                 let states: Vec<_> = state.into_iter().chain([Status(&status)]).collect();
                 if let Err(error) = sd_notify::notify(&states) {
                     tracing::warn!(target: "graceful", %error, "cannot notify systemd");
@@ -72,10 +73,15 @@ impl Platform {
     }
 }
 
+/// An empty variable counts as unset.
+fn variable(name: &str) -> Option<OsString> {
+    env::var_os(name).filter(|value| !value.is_empty())
+}
+
 /// A pod can move it with `terminationMessagePath`, which the process cannot see.
 fn termination_log() -> Option<PathBuf> {
-    let moved = env::var_os("GRACEFUL_TERMINATION_LOG").filter(|path| !path.is_empty());
-    let usual = || env::var_os("KUBERNETES_SERVICE_HOST").map(|_| "/dev/termination-log".into());
+    let moved = variable("GRACEFUL_TERMINATION_LOG");
+    let usual = || variable("KUBERNETES_SERVICE_HOST").map(|_| "/dev/termination-log".into());
     moved.or_else(usual).map(PathBuf::from)
 }
 

@@ -3,6 +3,7 @@
 mod copies;
 mod fixture;
 mod linking;
+mod manifest;
 mod missed;
 mod seen;
 mod stack;

@@ -5,13 +5,18 @@
 mod endings;
 mod exit_codes;
 mod output;
+mod overrides;
+mod plan;
 mod promises;
 mod signals;
 mod stages;
 mod start_up;
+mod systemd;
 mod teardown;
 mod terminal;
+mod termination_log;
 
+use std::ffi::OsStr;
 use std::process::Command;
 use std::thread;
 use std::time::Duration;
@@ -36,7 +41,20 @@ fn run(scenario: &str) -> Exit {
 /// Starts a scenario, and waits until it is ready.
 #[track_caller]
 fn start(scenario: &str) -> Process {
-    let child = Process::spawn(command(scenario));
+    start_with::<&str>(scenario, &[])
+}
+
+/// Starts a scenario with `variables` set.
+fn spawn_with<V: AsRef<OsStr>>(scenario: &str, variables: &[(&str, V)]) -> Process {
+    let mut command = command(scenario);
+    command.envs(variables.iter().map(|(name, value)| (name, value)));
+    Process::spawn(command)
+}
+
+/// Starts a scenario with `variables` set, and waits until it is ready.
+#[track_caller]
+fn start_with<V: AsRef<OsStr>>(scenario: &str, variables: &[(&str, V)]) -> Process {
+    let child = spawn_with(scenario, variables);
     child.wait_for("ready");
     child
 }

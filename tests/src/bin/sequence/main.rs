@@ -4,6 +4,7 @@
 
 mod endings;
 mod output;
+mod planned;
 mod script;
 mod signals;
 mod stages;
@@ -30,6 +31,7 @@ fn main() -> ExitCode {
     pick! { name.as_str(),
         endings: unit code result never local_error holds_rc;
         output: logged;
+        planned: service unhurried;
         signals: long_pause gated hangup_only busy_start;
         stages: in_order;
         start_up: flush_timeout partial_state provides_twice;
