@@ -60,9 +60,16 @@ pub(crate) fn with<T>(read: impl FnOnce(&Lifecycle) -> T) -> T {
 /// The current lifecycle's tracked work.
 #[inline]
 pub(crate) fn tracker() -> Tracker {
-    Handle::current()
-        .0
-        .map_or(Tracker::PROCESS, |test| test.work.clone())
+    if IN_TEST.get() {
+        tracker_of_test()
+    } else {
+        Tracker::PROCESS
+    }
+}
+
+#[cold]
+fn tracker_of_test() -> Tracker {
+    Handle::of_test().work.clone()
 }
 
 /// A lifecycle. The process's has no reference count, which threads would contend for.

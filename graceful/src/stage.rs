@@ -86,7 +86,7 @@ pub(crate) struct Reached<Owner: Deref<Target: AsRef<Stages>>> {
     owner: Owner,
     stage: Stage,
     /// Which list holds our waker, and where. Once the stage is reached, `advance` removes it.
-    place: Option<(u8, usize)>,
+    place: Option<(usize, usize)>,
 }
 
 impl<Owner: Deref<Target: AsRef<Stages>>> Reached<Owner> {
@@ -117,8 +117,8 @@ impl<Owner: Deref<Target: AsRef<Stages>> + Unpin> Future for Reached<Owner> {
         if stages.has_reached(*stage) {
             return Poll::Ready(());
         }
-        let list = place.map_or_else(|| (thread_number() % WAITER_LISTS) as u8, |(list, _)| list);
-        let mut waiters = stages.lists[usize::from(list)].0.lock();
+        let list = place.map_or_else(|| thread_number() % WAITER_LISTS, |(list, _)| list);
+        let mut waiters = stages.lists[list].0.lock();
         // If `advance` has been through this list, the lock shows us its stage.
         if stages.has_reached(*stage) {
             return Poll::Ready(());
@@ -141,7 +141,7 @@ impl<Owner: Deref<Target: AsRef<Stages>>> Drop for Reached<Owner> {
     fn drop(&mut self) {
         let stages: &Stages = (*self.owner).as_ref();
         if let Some((list, key)) = self.place {
-            let mut waiters = stages.lists[usize::from(list)].0.lock();
+            let mut waiters = stages.lists[list].0.lock();
             let _waker = (!stages.has_reached(self.stage)).then(|| waiters.remove(key));
             drop(waiters);
         }

@@ -142,9 +142,16 @@ pub(crate) fn refuse<T: Send + 'static>(name: String) -> JoinHandle<T> {
 #[track_caller]
 pub fn guard() -> Result<Guard, Refused> {
     let site = Site::caller(Kind::Guard);
-    let hold = lifecycle::tracker().hold(site);
-    let hold = hold.or_else(|| scope::join(site).map(|(_, hold)| hold));
-    hold.map(|hold| Guard { _hold: hold }).ok_or(Refused(()))
+    match lifecycle::tracker().hold(site) {
+        Some(hold) => Ok(Guard { _hold: hold }),
+        None => guard_late(site),
+    }
+}
+
+#[cold]
+fn guard_late(site: Site) -> Result<Guard, Refused> {
+    let (_, hold) = scope::join(site).ok_or(Refused(()))?;
+    Ok(Guard { _hold: hold })
 }
 
 /// Holds the drain open until it is dropped, on any thread. See [`guard`].

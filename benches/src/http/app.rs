@@ -17,7 +17,7 @@ use tower::Service;
 pub const ROUTES: usize = 30;
 pub const SMALL: &str = "Hello, world!";
 pub const LARGE: &[u8] = &[b'x'; 256 * 1024];
-pub const EVENTS: usize = 2_000;
+pub const EVENTS: usize = 1_000;
 
 /// Written once for both kinds of socket, which share no trait.
 macro_rules! echo {
@@ -39,10 +39,11 @@ pub fn router(is_graceful: bool) -> Router {
         Sse::new(stream::iter(0..EVENTS).map(|_| Ok::<_, Infallible>(Event::default().data(SMALL))))
     };
     let special = Router::new()
+        .route("/", get(async || SMALL))
         .route("/large", get(async || Bytes::from_static(LARGE)))
         .route("/events", get(events))
         .route("/ws", get(upgrade));
-    (3..ROUTES).fold(special, |router, number| {
+    (4..ROUTES).fold(special, |router, number| {
         router.route(&format!("/route{number}/{{id}}"), get(async || SMALL))
     })
 }

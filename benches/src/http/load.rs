@@ -22,6 +22,10 @@ pub const SMALL: Get = Get(
     b"GET /route17/42 HTTP/1.1\r\nhost: localhost\r\nuser-agent: bench\r\naccept: */*\r\n\r\n",
     app::SMALL.len(),
 );
+pub const PLAIN: Get = Get(
+    b"GET / HTTP/1.1\r\nhost: localhost\r\nuser-agent: bench\r\naccept: */*\r\n\r\n",
+    app::SMALL.len(),
+);
 pub const LARGE: Get = Get(
     b"GET /large HTTP/1.1\r\nhost: localhost\r\nuser-agent: bench\r\naccept: */*\r\n\r\n",
     app::LARGE.len(),
@@ -89,7 +93,7 @@ async fn connect(address: SocketAddr) -> tokio::net::TcpStream {
 /// Four connections with eight streams each.
 #[tokio::main(flavor = "current_thread")]
 pub async fn multiplexed(address: SocketAddr, is_grpc: bool) -> usize {
-    const EACH: usize = 125;
+    const EACH: usize = 40;
     const MESSAGE: &[u8] = b"\0\0\0\0\x07\x0a\x05hello";
     let mut senders = Vec::new();
     for _ in 0..4 {
@@ -151,7 +155,7 @@ pub async fn events(address: SocketAddr) -> usize {
 
 #[tokio::main(flavor = "current_thread")]
 pub async fn echoes(address: SocketAddr) -> usize {
-    const EACH: usize = 250;
+    const EACH: usize = 80;
     let session = async |_| {
         let (mut socket, _) =
             tokio_tungstenite::client_async("ws://localhost/ws", connect(address).await)

@@ -5,6 +5,7 @@ mod load;
 mod server;
 mod tls;
 
+use std::cell::RefCell;
 use std::net::SocketAddr;
 use std::thread;
 use std::time::Duration;
@@ -14,7 +15,7 @@ use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::time::clock_getcpuclockid;
 
 pub use self::server::child as server;
-use crate::measure::{each, resident_kib};
+use crate::measure::{each, is_wanted, resident_kib};
 
 /// A label, and the kind of server that the child starts.
 type Kind = (&'static str, &'static str);
@@ -31,55 +32,50 @@ pub fn suite() {
     let (_, most) = getrlimit(Resource::RLIMIT_NOFILE).unwrap();
     setrlimit(Resource::RLIMIT_NOFILE, most.min(20_000), most).unwrap();
 
-    for (connections, rounds) in [(64, 100), (1_000, 6)] {
+    for (connections, rounds, kinds) in [(64, 30, ALL), (1_000, 2, ALL), (10_000, 1, &[OURS][..])] {
         cpu(
             &format!("a request, keep-alive, {connections} connections"),
-            ALL,
+            kinds,
             |address| {
                 let mut open = load::used(connections, || load::plain(address));
                 move || load::in_step(&mut open, load::SMALL, rounds)
             },
         );
     }
-    each(
-        "server CPU for a request, keep-alive, 10,000 connections",
-        "us",
-        3,
-        &[OURS, AXUM],
-        |kind| {
-            cpu_per_unit(kind, |address| {
-                let mut open = load::used(10_000, || load::plain(address));
-                move || load::in_step(&mut open, load::SMALL, 2)
-            })
-        },
-    );
+    cpu("a request to a first, fixed route", ALL, |address| {
+        let mut open = load::used(64, || load::plain(address));
+        move || load::in_step(&mut open, load::PLAIN, 30)
+    });
     cpu("a 256 KiB response", ALL, |address| {
         let mut open = load::used(8, || load::plain(address));
-        move || load::in_step(&mut open, load::LARGE, 50)
+        move || load::in_step(&mut open, load::LARGE, 15)
     });
     cpu("a request, a new connection each", ALL, |address| {
         move || {
-            (0..50)
+            (0..12)
                 .map(|_| load::used(16, || load::plain(address)).len())
                 .sum()
         }
     });
-    cpu("an HTTP/2 request", &[OURS, AXUM, HYPER], |address| {
-        move || load::multiplexed(address, false)
-    });
+    cpu(
+        "an HTTP/2 request",
+        &[
+            OURS,
+            AXUM,
+            ("axum::serve, with TCP_NODELAY as ours", "axum-nodelay"),
+            HYPER,
+        ],
+        |address| move || load::multiplexed(address, false),
+    );
     cpu("a gRPC request", GRPC, |address| {
         move || load::multiplexed(address, true)
     });
     cpu("a TLS request, keep-alive", SECURE, |address| {
         let mut open = load::used(64, || load::secure(address));
-        move || load::in_step(&mut open, load::SMALL, 60)
+        move || load::in_step(&mut open, load::SMALL, 20)
     });
     cpu("a TLS request, a new connection each", SECURE, |address| {
-        move || {
-            (0..8)
-                .map(|_| load::used(16, || load::secure(address)).len())
-                .sum()
-        }
+        move || load::used(8, || load::secure(address)).len()
     });
     cpu("a server-sent event", &[OURS, AXUM], |address| {
         move || load::events(address)
@@ -134,19 +130,21 @@ pub fn suite() {
 
 /// The server's processor time, user and kernel, for each unit of the work that a client does.
 fn cpu<Work: FnMut() -> usize>(what: &str, kinds: &[Kind], client: impl Fn(SocketAddr) -> Work) {
-    each(&format!("server CPU for {what}"), "us", 15, kinds, |kind| {
-        cpu_per_unit(kind, &client)
+    let title = format!("server CPU for {what}");
+    if !is_wanted(&title) {
+        return;
+    }
+    // Many short turns on servers that stay up, since the machine's speed drifts within a second.
+    let start = |(label, kind): &Kind| {
+        let server = Server::start(kind);
+        (*label, (RefCell::new(client(server.address)), server))
+    };
+    let running: Vec<_> = kinds.iter().map(start).collect();
+    each(&title, "us", 61, &running, |(work, server)| {
+        let before = server.cpu_time();
+        let done = work.borrow_mut()();
+        (server.cpu_time() - before).as_secs_f64() * 1e6 / done as f64
     });
-}
-
-/// On a fresh server, so that no lucky layout of memory lasts from turn to turn.
-fn cpu_per_unit<Work: FnMut() -> usize>(kind: &str, client: impl Fn(SocketAddr) -> Work) -> f64 {
-    let server = Server::start(kind);
-    let mut work = client(server.address);
-    work();
-    let before = server.cpu_time();
-    let done = work();
-    (server.cpu_time() - before).as_secs_f64() * 1e6 / done as f64
 }
 
 struct Server {

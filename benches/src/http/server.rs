@@ -49,6 +49,15 @@ async fn peer() {
             .with_graceful_shutdown(stopped)
             .await
             .unwrap(),
+        "axum-nodelay" => {
+            let listener = axum::serve::ListenerExt::tap_io(listener, |stream| {
+                stream.set_nodelay(true).unwrap()
+            });
+            axum::serve(listener, app::router(false))
+                .with_graceful_shutdown(stopped)
+                .await
+                .unwrap();
+        }
         "tonic" => {
             let incoming =
                 tonic::transport::server::TcpIncoming::from(listener).with_nodelay(Some(true));
@@ -78,6 +87,7 @@ async fn bare_hyper(listener: TcpListener, tls: Option<TlsAcceptor>) {
     }
     let router = app::router(false).with_state(());
     while let Ok((stream, _)) = listener.accept().await {
+        stream.set_nodelay(true).unwrap();
         let router = router.clone();
         match tls.clone() {
             Some(tls) => {
@@ -92,11 +102,13 @@ fn actix() {
     use actix_web::{App, HttpServer, web};
 
     let routes = || {
-        let large = App::new().route(
-            "/large",
-            web::get().to(async || web::Bytes::from_static(app::LARGE)),
-        );
-        (3..app::ROUTES).fold(large, |app, number| {
+        let large = App::new()
+            .route("/", web::get().to(async || app::SMALL))
+            .route(
+                "/large",
+                web::get().to(async || web::Bytes::from_static(app::LARGE)),
+            );
+        (4..app::ROUTES).fold(large, |app, number| {
             app.route(
                 &format!("/route{number}/{{id}}"),
                 web::get().to(async || app::SMALL),

@@ -12,8 +12,6 @@ use super::BoxError;
 use super::endless::Endless;
 use super::traffic::Ticket;
 
-pub(super) type Polled<Data> = Poll<Option<Result<Frame<Data>, BoxError>>>;
-
 pin_project! {
     pub(super) struct TrackedBody<B> {
         #[pin]
@@ -49,24 +47,40 @@ impl<B: Body<Error: Into<BoxError>>> Body for TrackedBody<B> {
     type Error = BoxError;
 
     #[inline]
-    fn poll_frame(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Polled<Chunk> {
+    fn poll_frame(
+        self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Chunk>, BoxError>>> {
         let this = self.project();
         let (Some(body), ticket) = (this.body.as_pin_mut(), &*this.ticket) else {
             return Poll::Ready(None);
         };
-        let next = |cx: &mut Context<'_>| {
-            let poll = body.poll_frame(cx).map_err(Into::into);
-            poll.map_ok(|frame| frame.map_data(|mut data| data.copy_to_bytes(data.remaining())))
+        let mut endless = this.endless.as_deref_mut();
+        if let Some(endless) = &mut endless
+            && endless.is_due_to_end()
+        {
+            return Poll::Ready(endless.end(ticket).map(Ok));
+        }
+        let Poll::Ready(frame) = body.poll_frame(cx) else {
+            return endless.map_or(Poll::Pending, |endless| {
+                endless.poll_quiet(cx, ticket).map(|last| last.map(Ok))
+            });
         };
-        let poll = match this.endless {
-            Some(endless) => endless.poll_frame(cx, ticket, next),
-            None => next(cx),
+        let chunk = |mut data: B::Data| {
+            let mut bytes = data.copy_to_bytes(data.remaining());
+            if let Some(endless) = endless {
+                endless.pass(&mut bytes);
+            }
+            Chunk {
+                bytes,
+                _ticket: ticket.traffic.flags.is_http2.get().then(|| ticket.clone()),
+            }
         };
-        let chunk = |bytes| Chunk {
-            bytes,
-            _ticket: ticket.traffic.flags.is_http2.get().then(|| ticket.clone()),
-        };
-        poll.map_ok(|frame| frame.map_data(chunk))
+        Poll::Ready(match frame {
+            Some(Ok(frame)) => Some(Ok(frame.map_data(chunk))),
+            Some(Err(error)) => Some(Err(error.into())),
+            None => None,
+        })
     }
 
     fn is_end_stream(&self) -> bool {

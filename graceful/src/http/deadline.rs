@@ -21,9 +21,6 @@ pub(super) struct Deadline(Pin<Box<Sleep>>);
 impl Deadline {
     /// A malformed `grpc-timeout` counts as none.
     pub fn of(headers: &HeaderMap) -> Option<Self> {
-        if !is_grpc(headers) {
-            return None;
-        }
         let (unit, digits) = headers.get("grpc-timeout")?.as_bytes().split_last()?;
         let unit = match unit {
             b'H' => Duration::from_secs(3600),

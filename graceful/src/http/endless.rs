@@ -8,7 +8,6 @@ use hyper::body::Frame;
 use hyper::header::{CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, HeaderName, HeaderValue};
 use hyper::{HeaderMap, Response};
 
-use super::body::Polled;
 use super::exchange::Asked;
 use super::traffic::Ticket;
 use crate::lifecycle::Handle;
@@ -39,6 +38,8 @@ enum Kind {
 pub(super) struct Endless {
     kind: Kind,
     draining: Reached<Handle>,
+    /// Whether the drain had begun when the body was last polled.
+    is_draining: bool,
 }
 
 impl Endless {
@@ -54,51 +55,67 @@ impl Endless {
         Some(Box::new(Self {
             kind,
             draining: lifecycle.clone().reached(Stage::Draining),
+            is_draining: false,
         }))
     }
 
-    /// The frames from `next`, until `draining`.
-    pub fn poll_frame(
+    /// Call before each poll of the body. A health `Watch` is still polled, so that its client
+    /// hears NOT_SERVING.
+    #[inline]
+    pub fn is_due_to_end(&mut self) -> bool {
+        self.is_draining = self.draining.is_reached();
+        match &self.kind {
+            Kind::Events(position) => self.is_draining && position.is_between_events(),
+            Kind::HealthWatch => false,
+            Kind::Ended => true,
+        }
+    }
+
+    /// Follows the stream. In the drain, it cuts `bytes` off where their first event ends.
+    #[inline]
+    pub fn pass(&mut self, bytes: &mut Bytes) {
+        match &mut self.kind {
+            Kind::Events(position) if self.is_draining => {
+                bytes.truncate(position.pass_rest_of_event(bytes))
+            }
+            Kind::Events(position) => position.pass(bytes),
+            Kind::HealthWatch | Kind::Ended => {}
+        }
+    }
+
+    /// Call when the body has nothing to send. Ready with any last frame, if it is to end.
+    pub fn poll_quiet<D>(
         &mut self,
         cx: &mut Context<'_>,
         ticket: &Ticket,
-        next: impl FnOnce(&mut Context<'_>) -> Polled<Bytes>,
-    ) -> Polled<Bytes> {
-        let is_draining = ticket
-            .traffic
-            .lifecycle()
-            .stages
-            .has_reached(Stage::Draining);
-        let (poll, may_end) = match &mut self.kind {
-            Kind::Ended => return Poll::Ready(None),
-            Kind::Events(position) if is_draining && position.is_between_events() => {
-                (Poll::Pending, true)
-            }
-            Kind::Events(position) => {
-                let mut poll = next(cx);
-                if let Poll::Ready(Some(Ok(frame))) = &mut poll
-                    && let Some(bytes) = frame.data_mut()
-                {
-                    if is_draining {
-                        // The chunks of a relayed stream may never end where an event does.
-                        bytes.truncate(position.pass_rest_of_event(bytes));
-                    } else {
-                        position.pass(bytes);
-                    }
-                }
-                (poll, position.is_between_events())
-            }
-            // What it has to say goes first, so that the client hears NOT_SERVING.
-            Kind::HealthWatch => (next(cx), true),
-        };
-        if poll.is_ready() || !may_end || Pin::new(&mut self.draining).poll(cx).is_pending() {
-            return poll;
+    ) -> Poll<Option<Frame<D>>> {
+        let is_mid_event =
+            matches!(&self.kind, Kind::Events(position) if !position.is_between_events());
+        if is_mid_event || Pin::new(&mut self.draining).poll(cx).is_pending() {
+            return Poll::Pending;
         }
-        // The stage may have begun since `next` looked. Look once more, knowing that it has.
-        if !is_draining {
+        // The stage began after the body was polled. It must have one more look, knowing that.
+        if !self.is_draining {
             cx.waker().wake_by_ref();
             return Poll::Pending;
         }
+        Poll::Ready(self.end(ticket))
+    }
+
+    /// Ends the stream, and returns any last frame.
+    #[cold]
+    pub fn end<D>(&mut self, ticket: &Ticket) -> Option<Frame<D>> {
+        let last = match std::mem::replace(&mut self.kind, Kind::Ended) {
+            Kind::Ended => return None,
+            Kind::Events(_) => None,
+            Kind::HealthWatch => {
+                let ok = (
+                    HeaderName::from_static("grpc-status"),
+                    HeaderValue::from_static("0"),
+                );
+                Some(Frame::trailers(HeaderMap::from_iter([ok])))
+            }
+        };
         let name = format!("stream {}", ticket.name());
         *ticket
             .traffic
@@ -108,16 +125,7 @@ impl Endless {
             .ended
             .entry(name)
             .or_default() += 1;
-        Poll::Ready(match std::mem::replace(&mut self.kind, Kind::Ended) {
-            Kind::HealthWatch => {
-                let ok = (
-                    HeaderName::from_static("grpc-status"),
-                    HeaderValue::from_static("0"),
-                );
-                Some(Ok(Frame::trailers(HeaderMap::from_iter([ok]))))
-            }
-            _ => None,
-        })
+        last
     }
 }
 
@@ -162,6 +170,7 @@ impl Position {
         bytes.len()
     }
 
+    #[inline]
     fn pass(&mut self, bytes: &[u8]) {
         if bytes.ends_with(b"\n\n") {
             *self = Self::default();

@@ -4,18 +4,19 @@ use std::cell::RefCell;
 use std::future::poll_fn;
 use std::net::SocketAddr;
 use std::pin::Pin;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::task::{Context, Poll, Waker, ready};
 
 use hyper::body::{Body, Incoming};
 use hyper::header::{CONNECTION, CONTENT_LENGTH, HeaderValue};
+use hyper::http::Extensions;
 use hyper::{Method, Request, Response, StatusCode, Version};
 use pin_project_lite::pin_project;
 
 use super::BoxError;
 use super::app::Handler;
 use super::body::TrackedBody;
-use super::deadline::Deadline;
+use super::deadline::{Deadline, is_grpc};
 use super::endless::{Endless, HEALTH_WATCH};
 use super::traffic::{Ticket, Traffic};
 use crate::stage::Stage;
@@ -36,25 +37,37 @@ impl<H> Exchanges<H> {
         }
     }
 
-    fn add_peer(&self, request: &mut Request<Incoming>) {
+    fn add_peer(&self, request: &mut Request<Incoming>, _is_grpc: bool) {
         let Some(peer) = self.peer else { return };
+        let extensions = request.extensions_mut();
+        if extensions.is_empty() {
+            *extensions = ROOMY.clone();
+        }
         #[cfg(feature = "axum")]
-        request
-            .extensions_mut()
-            .insert(axum::extract::ConnectInfo(peer));
+        extensions.insert(axum::extract::ConnectInfo(peer));
         #[cfg(feature = "tonic")]
-        if super::deadline::is_grpc(request.headers()) {
-            let info = tonic::transport::server::TcpConnectInfo {
+        if _is_grpc {
+            extensions.insert(tonic::transport::server::TcpConnectInfo {
                 local_addr: None,
                 remote_addr: Some(peer),
-            };
-            request.extensions_mut().insert(info);
+            });
         }
         if !self.traffic.origin.routes.are_known() {
-            request.extensions_mut().insert(peer);
+            extensions.insert(peer);
         }
     }
 }
+
+/// An empty map with room for seven. axum's own three fill a new one, so ours would make it grow.
+static ROOMY: LazyLock<Extensions> = LazyLock::new(|| {
+    let mut extensions = Extensions::new();
+    extensions.insert(0_u8);
+    extensions.insert(0_u16);
+    extensions.insert(0_u32);
+    extensions.insert(0_u64);
+    extensions.clear();
+    extensions
+});
 
 /// What about a request decides how its response is treated.
 #[derive(Clone, Copy, PartialEq)]
@@ -85,8 +98,9 @@ impl<H: Handler> hyper::service::Service<Request<Incoming>> for Exchanges<H> {
             self.traffic
                 .begin(request.method().clone(), request.uri().clone()),
         );
-        self.add_peer(&mut request);
-        let deadline = if cfg!(feature = "tonic") && flags.is_http2.get() {
+        let is_grpc = cfg!(feature = "tonic") && is_grpc(request.headers());
+        self.add_peer(&mut request, is_grpc);
+        let deadline = if is_grpc && flags.is_http2.get() {
             Deadline::of(request.headers())
         } else {
             None

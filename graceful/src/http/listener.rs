@@ -3,6 +3,7 @@
 use std::io;
 use std::net::SocketAddr;
 
+use socket2::SockRef;
 use tokio::net::{TcpListener, TcpStream};
 #[cfg(unix)]
 use tokio::net::{UnixListener, UnixStream};
@@ -70,6 +71,7 @@ impl Listener {
         match self.0? {
             Bound::Tcp(listener) => {
                 listener.set_nonblocking(true)?;
+                SockRef::from(&listener).set_tcp_nodelay(true)?;
                 TcpListener::from_std(listener).map(Listening::Tcp)
             }
             #[cfg(unix)]
@@ -85,6 +87,22 @@ pub(super) enum Stream {
     Tcp(TcpStream),
     #[cfg(unix)]
     Unix(UnixStream),
+}
+
+impl Stream {
+    /// Sets TCP_NODELAY, without which a small last frame can wait 40 ms for an ACK. Returns true
+    /// if the listener had passed it on, as it then has to every later connection.
+    pub fn ensure_nodelay(&self) -> bool {
+        match self {
+            Self::Tcp(stream) if stream.nodelay().unwrap_or(false) => true,
+            Self::Tcp(stream) => {
+                let _ = stream.set_nodelay(true);
+                false
+            }
+            #[cfg(unix)]
+            Self::Unix(_) => true,
+        }
+    }
 }
 
 /// A connection, and its peer if that has an IP address.

@@ -11,6 +11,7 @@ use hyper_util::server::conn::auto;
 use tokio::sync::oneshot;
 
 use super::exchange::Exchanges;
+use super::listener::Accepted;
 use super::settings::Settings;
 use super::socket::Socket;
 use super::traffic::{Origin, Traffic};
@@ -174,7 +175,9 @@ impl<A: App<Marker>, Marker: 'static> IntoFuture for Serve<A, Marker> {
                 _in_use: in_use,
             });
             let (backoff, settings) = (settings.timeouts.accept_backoff, Arc::new(settings));
-            let admit = move |(stream, peer)| {
+            let mut inherits_nodelay = false;
+            let admit = move |(stream, peer): Accepted| {
+                inherits_nodelay = inherits_nodelay || stream.ensure_nodelay();
                 let (Some(for_task), Some(for_socket)) = (hold(), hold()) else {
                     return;
                 };

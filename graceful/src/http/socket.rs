@@ -20,6 +20,9 @@ use crate::track::Hold;
 /// How an HTTP/2 connection starts. Until hyper has it all, a goodbye sends no GOAWAY.
 const PREFACE: &[u8] = b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n";
 
+/// Up to this size, copying slices together for `send` costs less than the kernel's `writev`.
+const GATHERED: usize = 2048;
+
 /// Runs `$call` on whichever kind of stream this is.
 macro_rules! on_stream {
     ($any:expr, $stream:ident => $call:expr) => {
@@ -51,13 +54,6 @@ pub(super) struct Socket {
 
 impl Socket {
     pub fn new(stream: Stream, traffic: Arc<Traffic>, hold: Hold) -> Self {
-        // Without this, a small last frame can wait 40 ms for an ACK. Setting it on the listener
-        // would miss the connections already queued.
-        let _ = match &stream {
-            Stream::Tcp(stream) => stream.set_nodelay(true),
-            #[cfg(unix)]
-            Stream::Unix(_) => Ok(()),
-        };
         Self {
             stream,
             traffic,
@@ -83,11 +79,16 @@ impl Socket {
     }
 
     /// The cut cannot cancel whoever has an upgraded socket, so it breaks the socket instead.
-    #[inline]
+    #[inline(always)]
     fn check_cut(&mut self, direction: Direction, cx: &mut Context<'_>) -> io::Result<()> {
-        if !self.traffic.flags.is_upgraded.get() {
-            return Ok(());
+        if self.traffic.flags.is_upgraded.get() {
+            self.watch_cut(direction, cx)
+        } else {
+            Ok(())
         }
+    }
+
+    fn watch_cut(&mut self, direction: Direction, cx: &mut Context<'_>) -> io::Result<()> {
         let lifecycle = self.traffic.lifecycle();
         let cut = self.cut.get_or_insert_with(|| {
             Box::new([(); 2].map(|()| lifecycle.clone().reached(Stage::Cut)))
@@ -115,7 +116,7 @@ impl Socket {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(
         &mut self,
         cx: &mut Context<'_>,
@@ -183,6 +184,15 @@ impl AsyncWrite for Socket {
         cx: &mut Context<'_>,
         slices: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
+        if let [only] = slices {
+            return self.poll_write(cx, only);
+        }
+        if slices.iter().map(|slice| slice.len()).sum::<usize>() <= GATHERED {
+            let mut space = [MaybeUninit::uninit(); GATHERED];
+            let mut gathered = ReadBuf::uninit(&mut space);
+            slices.iter().for_each(|slice| gathered.put_slice(slice));
+            return self.poll_write(cx, gathered.filled());
+        }
         self.get_mut().write(
             cx,
             |any, cx| on_stream!(any, stream => Pin::new(stream).poll_write_vectored(cx, slices)),

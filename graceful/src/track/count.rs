@@ -37,7 +37,7 @@ impl Shard {
     ///
     /// The change and the test for [`GATHERED`] are one atomic step, so `gather` either collects
     /// the change or is seen by it. Release hands the work's writes to `gather`, and so to the hooks.
-    #[inline]
+    #[inline(always)]
     pub fn add(&self, site: Site, change: isize) -> bool {
         let home = &self.slots[site.number() % SITES_PER_THREAD];
         let slot = if home.site.get() == Some(&site) {

@@ -66,7 +66,7 @@ impl Tracker {
         self.0.as_deref().unwrap_or_else(|| &PROCESS)
     }
 
-    #[inline]
+    #[inline(always)]
     fn count_locally(&self, site: Site, change: isize) -> bool {
         let add = |local: &Local| {
             local
@@ -78,7 +78,7 @@ impl Tracker {
     }
 
     /// Holds the set open, unless it has finished or been closed.
-    #[inline]
+    #[inline(always)]
     pub fn hold(self, site: Site) -> Option<Hold> {
         (self.count_locally(site, 1) || self.take_centrally(site)).then(|| Hold {
             tracker: self,
@@ -204,7 +204,7 @@ impl Hold {
 }
 
 impl Drop for Hold {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         if !self.tracker.count_locally(self.site, -1) {
             self.tracker.release_centrally(self.site);

@@ -4,7 +4,9 @@ use std::hash::{Hash, Hasher};
 use std::panic::Location;
 use std::ptr;
 
+/// A whole word, since copying a hold with padding in it stalls the processor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(usize)]
 pub(crate) enum Kind {
     Task,
     BlockingTask,

@@ -14,7 +14,7 @@ use crate::sync::Mutex;
 /// A sweep stops after this many live tasks. Two, so that it outruns the one handle added.
 const LIVE_PER_SWEEP: usize = 2;
 /// Bounds the delay to any one spawn.
-const HANDLES_PER_SWEEP: usize = 64;
+const MOST_PER_SWEEP: usize = 64;
 /// Sweeping a shorter list would only look at tasks that other threads are still running.
 const SHORTEST_SWEPT: usize = 16;
 
@@ -37,7 +37,9 @@ impl List {
             return task.abort();
         }
         let (queue, mut live) = (&mut handles.queue, 0);
-        for _ in 0..HANDLES_PER_SWEEP.min(queue.len().saturating_sub(SHORTEST_SWEPT)) {
+        // A short list frees about one task for each spawn, whose memory the allocator reuses at once.
+        let pace = (LIVE_PER_SWEEP + queue.len() / MOST_PER_SWEEP).min(MOST_PER_SWEEP);
+        for _ in 0..pace.min(queue.len().saturating_sub(SHORTEST_SWEPT)) {
             if let Some(oldest) = queue.pop_front().filter(|task| !task.is_finished()) {
                 queue.push_back(oldest);
                 live += 1;

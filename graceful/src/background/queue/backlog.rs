@@ -4,14 +4,16 @@
 //! empty; a job that finds none starts one, or is handed back.
 
 use std::collections::VecDeque;
+use std::future::poll_fn;
 use std::mem;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 
-use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::sync::mpsc::error::TrySendError;
 use tokio::task::coop;
 
+use super::room::Room;
 use crate::lifecycle::Handle;
 use crate::roster::Listed;
 use crate::stage::{Reached, Stage};
@@ -20,8 +22,6 @@ use crate::track::Hold;
 
 pub(super) struct Backlog<T> {
     pub name: String,
-    /// A permit for each free place. Senders get them in the order in which they asked.
-    pub room: Semaphore,
     lifecycle: Handle,
     state: Mutex<State<T>>,
 }
@@ -29,6 +29,7 @@ pub(super) struct Backlog<T> {
 struct State<T> {
     /// Empty whenever there is no consumer, so the supervisor never drops a job.
     jobs: VecDeque<T>,
+    room: Room,
     most_consumers: usize,
     consumers: usize,
     running: usize,
@@ -40,10 +41,10 @@ impl<T> Backlog<T> {
     pub fn new(name: String, capacity: usize, lifecycle: Handle) -> Self {
         Self {
             name,
-            room: Semaphore::new(capacity.min(Semaphore::MAX_PERMITS)),
             lifecycle,
             state: Mutex::new(State {
                 jobs: VecDeque::new(),
+                room: Room::new(capacity),
                 most_consumers: 1,
                 consumers: 0,
                 running: 0,
@@ -57,7 +58,7 @@ impl<T> Backlog<T> {
         &self.lifecycle
     }
 
-    pub fn is_closed(&self) -> bool {
+    fn is_closed(&self) -> bool {
         self.lifecycle.stages.has_reached(Stage::Drained)
     }
 
@@ -65,31 +66,54 @@ impl<T> Backlog<T> {
         self.state.lock().most_consumers = limit;
     }
 
-    /// Takes `job` or hands it back. The caller must start any consumer that this returns.
+    /// Takes `job` or hands it back. `start` is given any consumer that it needs.
+    #[inline]
     pub fn push(
         self: &Arc<Self>,
         job: T,
-        place: SemaphorePermit<'_>,
-    ) -> Result<Option<(Hold, Consumer<T>)>, T> {
+        has_place: bool,
+        start: impl FnOnce(Hold, Consumer<T>),
+    ) -> Result<(), TrySendError<T>> {
         let mut state = self.state.lock();
         // The report counts jobs under this lock, after the queue closes. So none slips in uncounted.
         if self.is_closed() {
-            return Err(job);
+            return Err(TrySendError::Closed(job));
         }
-        let mut recruit = None;
+        let mut hold = None;
         if state.idle.is_empty() && state.consumers < state.most_consumers {
-            let Some(hold) = self.lifecycle.hold() else {
-                return Err(job);
-            };
-            state.consumers += 1;
-            recruit = Some((hold, Consumer::new(self.clone())));
+            hold = self.lifecycle.hold();
+            if hold.is_none() {
+                return Err(TrySendError::Closed(job));
+            }
         }
-        place.forget();
+        if !has_place && !state.room.take() {
+            return Err(TrySendError::Full(job));
+        }
+        state.consumers += usize::from(hold.is_some());
         state.jobs.push_back(job);
         let idle = state.idle.pop();
         drop(state);
-        idle.into_iter().for_each(Waker::wake);
-        Ok(recruit)
+        if let Some(idle) = idle {
+            idle.wake();
+        } else if let Some(hold) = hold {
+            start(hold, Consumer::new(self.clone()));
+        }
+        Ok(())
+    }
+
+    /// Completes with a place for one job, which the caller must then push.
+    pub async fn place(&self) {
+        let mut sender = InLine {
+            backlog: self,
+            number: None,
+        };
+        poll_fn(|cx| {
+            self.state
+                .lock()
+                .room
+                .poll_take(&mut sender.number, cx.waker())
+        })
+        .await;
     }
 
     /// Lets idle consumers leave, since no more jobs can come.
@@ -99,6 +123,21 @@ impl<T> Backlog<T> {
         let idle = mem::take(&mut state.idle);
         drop(state);
         idle.into_iter().for_each(Waker::wake);
+    }
+}
+
+/// A sender that is waiting for a place.
+struct InLine<'a, T> {
+    backlog: &'a Backlog<T>,
+    number: Option<u64>,
+}
+
+impl<T> Drop for InLine<'_, T> {
+    fn drop(&mut self) {
+        let next = self
+            .number
+            .and_then(|number| self.backlog.state.lock().room.leave(number));
+        next.into_iter().for_each(Waker::wake);
     }
 }
 
@@ -141,6 +180,7 @@ impl<T> Consumer<T> {
     }
 
     /// Ends the job that was running, and takes the next.
+    #[inline]
     pub fn poll_next(&mut self, cx: &mut Context<'_>) -> Poll<Option<T>> {
         // The task's waker never changes, so the stage needs it only once.
         if !mem::replace(&mut self.is_watching, true) {
@@ -164,8 +204,9 @@ impl<T> Consumer<T> {
         if let Some(job) = state.jobs.pop_front() {
             budget.made_progress();
             (state.running, self.status) = (state.running + 1, Status::Running);
+            let sender = state.room.give();
             drop(state);
-            self.backlog.room.add_permits(1);
+            sender.into_iter().for_each(Waker::wake);
             Poll::Ready(Some(job))
         } else if state.is_abandoned || self.draining.is_reached() {
             // Under the same lock that found it empty, so that the next job starts a consumer.
@@ -187,10 +228,10 @@ impl<T> Drop for Consumer<T> {
             state.consumers -= 1;
             let undone = (state.consumers == 0)
                 .then(|| (mem::take(&mut state.jobs), mem::take(&mut state.idle)));
+            let places = undone.as_ref().map_or(0, |(jobs, _)| jobs.len());
+            let senders: Vec<_> = (0..places).filter_map(|_| state.room.give()).collect();
             drop(state);
-            if let Some((jobs, _)) = undone {
-                self.backlog.room.add_permits(jobs.len());
-            }
+            senders.into_iter().for_each(Waker::wake);
         }
     }
 }

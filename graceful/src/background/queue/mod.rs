@@ -1,13 +1,13 @@
 //! A queue of jobs that the drain empties.
 
 mod backlog;
+mod room;
 
 use std::fmt;
 use std::future::poll_fn;
 use std::sync::Arc;
 
 use tokio::runtime;
-use tokio::sync::SemaphorePermit;
 use tokio::sync::mpsc::error::{SendError, TrySendError};
 use tokio::task::coop;
 
@@ -120,7 +120,7 @@ impl<T> Queue<T> {
         let _hold = backlog.lifecycle().hold();
         tokio::select! {
             biased;
-            Ok(place) = backlog.room.acquire() => self.push(job, place).map_err(SendError),
+            () = backlog.place() => backlog.push(job, true, &self.0.start).map_err(|error| SendError(error.into_inner())),
             () = backlog.lifecycle().at(Stage::Drained) => Err(SendError(job)),
         }
     }
@@ -131,18 +131,7 @@ impl<T> Queue<T> {
     ///
     /// Hands the job back if the queue is full, or the drain is over.
     pub fn try_send(&self, job: T) -> Result<(), TrySendError<T>> {
-        match self.0.backlog.room.try_acquire() {
-            Ok(place) => self.push(job, place).map_err(TrySendError::Closed),
-            Err(_) if self.0.backlog.is_closed() => Err(TrySendError::Closed(job)),
-            Err(_) => Err(TrySendError::Full(job)),
-        }
-    }
-
-    fn push(&self, job: T, place: SemaphorePermit<'_>) -> Result<(), T> {
-        if let Some((hold, consumer)) = self.0.backlog.push(job, place)? {
-            (self.0.start)(hold, consumer);
-        }
-        Ok(())
+        self.0.backlog.push(job, false, &self.0.start)
     }
 }
 
