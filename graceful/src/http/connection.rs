@@ -96,6 +96,12 @@ async fn drive<T, H>(
     let mut has_said_goodbye = false;
     loop {
         let ending = poll_fn(|cx| {
+            // tokio runs us right after the stream that woke us. Going to the back of its queue
+            // lets the other streams answer first, and one write then carries them all.
+            if std::mem::take(&mut patience.is_crowded) {
+                cx.waker().wake_by_ref();
+                return Poll::Pending;
+            }
             poll_patiently(patience, cx, |patience, cx| {
                 let poll = connection.as_mut().poll(cx);
                 if poll.is_ready()

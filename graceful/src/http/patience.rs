@@ -26,6 +26,8 @@ pub(super) struct Patience<'a> {
     alarm: Option<(Stage, Reached<Handle>)>,
     /// Whether the peer has been told to go for being idle.
     is_dismissed: bool,
+    /// Whether several streams were in flight at the last look.
+    pub is_crowded: bool,
 }
 
 impl<'a> Patience<'a> {
@@ -44,6 +46,7 @@ impl<'a> Patience<'a> {
             head_began: Some(now),
             alarm: None,
             is_dismissed: false,
+            is_crowded: false,
         }
     }
 
@@ -75,6 +78,7 @@ impl<'a> Patience<'a> {
             &self.traffic.flags,
             self.traffic.load(is_leaving.then(|| cx.waker())),
         );
+        self.is_crowded = load.in_flight > 1;
         let (read, wrote) = (flags.read.take(), flags.wrote.take());
         if read || wrote || load.any_ended {
             self.last_byte = Instant::now();

@@ -81,6 +81,7 @@ struct Requests {
 /// What the driver learns of the requests at each look.
 pub(super) struct Load {
     pub is_busy: bool,
+    pub in_flight: usize,
     pub any_ended: bool,
 }
 
@@ -133,6 +134,7 @@ impl Traffic {
             is_busy: !requests.in_flight.is_empty()
                 || requests.upgrade.is_some()
                 || self.flags.write_blocked.get(),
+            in_flight: requests.in_flight.len(),
             any_ended: std::mem::take(&mut requests.any_ended),
         }
     }
