@@ -31,3 +31,11 @@ mod idempotency {}
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/rolling-deploys.md")]
 mod rolling_deploys {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/migrating.md")]
+mod migrating {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+mod readme {}
