@@ -12,6 +12,7 @@ mod inert;
 mod isolation;
 mod parameters;
 mod periodic;
+mod properties;
 mod queue_races;
 mod queues;
 mod stages;
