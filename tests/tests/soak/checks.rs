@@ -1,0 +1,128 @@
+//! The promises, checked against one run's evidence.
+
+use std::collections::BTreeSet;
+
+use crate::load::WAYS;
+use crate::plan::{GRACE, HOOKS};
+use crate::run::Run;
+
+#[derive(Debug)]
+#[allow(dead_code, reason = "the fields are shown through `Debug`")]
+pub enum Breach {
+    OutlivedGrace,
+    /// A signal killed it after `main` had begun.
+    Killed,
+    /// It failed, and stderr does not give that exit code.
+    NoReport,
+    NoTurn(&'static str),
+    HooksRepeatedOrOutOfOrder,
+    FaultUnreported(&'static str),
+    /// So many writes that went this way are lost, and the report does not account for them.
+    SilentLoss(&'static str, usize),
+    RanInCleanup(String),
+}
+
+pub fn breaches(run: &Run) -> Vec<Breach> {
+    let mut breaches = Vec::new();
+    if run.lasted.at_least >= GRACE {
+        breaches.push(Breach::OutlivedGrace);
+    }
+    if ended_before_handlers(run) {
+        return breaches;
+    }
+    match run.exit.status.code() {
+        None => breaches.push(Breach::Killed),
+        Some(0) => {}
+        Some(code) if run.exit.stderr.contains(&format!("exit code {code})")) => {}
+        Some(_) => breaches.push(Breach::NoReport),
+    }
+    if !was_ended_at_once(run) {
+        breaches.extend(hook_breaches(run));
+        breaches.extend(WAYS.into_iter().filter_map(|way| silent_loss(run, way)));
+    }
+    breaches.extend(ran_in_cleanup(run));
+    breaches
+}
+
+/// No program can catch a signal in its first instants.
+pub fn ended_before_handlers(run: &Run) -> bool {
+    use std::os::unix::process::ExitStatusExt;
+
+    let sent = |number| {
+        run.plan
+            .signals
+            .iter()
+            .any(|(_, kind)| *kind as i32 == number)
+    };
+    run.exit.status.signal().is_some_and(sent)
+        && run.journal.is_empty()
+        && run.acknowledged.is_empty()
+}
+
+/// A third SIGINT gives up the hooks, by design.
+pub fn was_ended_at_once(run: &Run) -> bool {
+    run.plan.interrupts() > 2
+        && run.exit.status.code() == Some(130)
+        && run.exit.stderr.contains("ended at once by SIGINT")
+}
+
+/// The report's rows with this label. A report beside exit code 0 counts for nothing.
+fn rows<'a>(run: &'a Run, label: &'a str) -> impl Iterator<Item = &'a str> {
+    let lines = run.exit.stderr.lines();
+    lines
+        .filter(|_| !run.exit.status.success())
+        .filter_map(move |line| Some(line.strip_prefix("  ")?.strip_prefix(label)?.trim()))
+}
+
+fn is_reported_as_failed(run: &Run, hook: &str) -> bool {
+    let failures = [" failed after", " panicked after", " timed out after"];
+    rows(run, hook).any(|row| failures.iter().any(|failure| row.contains(failure)))
+}
+
+fn hook_breaches(run: &Run) -> Vec<Breach> {
+    let events = run.journal.lines();
+    let turns: Vec<_> = events.filter_map(|e| e.strip_prefix("hook ")).collect();
+    let mut breaches = Vec::new();
+    for hook in HOOKS {
+        if !turns.contains(&hook) {
+            breaches.push(Breach::NoTurn(hook));
+        } else if run.plan.breaks(hook) && !is_reported_as_failed(run, hook) {
+            breaches.push(Breach::FaultUnreported(hook));
+        }
+    }
+    let rank = |turn| HOOKS.iter().position(|hook| hook == turn);
+    if !turns.iter().map(rank).is_sorted_by(|a, b| a < b) {
+        breaches.push(Breach::HooksRepeatedOrOutOfOrder);
+    }
+    breaches
+}
+
+/// Only a failed flush, or as much cut work of the kind that carried them, accounts for lost writes.
+fn silent_loss(run: &Run, way: &'static str) -> Option<Breach> {
+    let lost = run.lost.iter().filter(|write| write.contains(way)).count();
+    let given_up = |name: &str| -> usize {
+        let tallies = rows(run, "cut").chain(rows(run, "refused"));
+        tallies
+            .filter(|row| row.contains(name))
+            .filter_map(|row| row.split_once(" x ")?.0.parse::<usize>().ok())
+            .sum()
+    };
+    let accounted_for = match way {
+        "queue" => given_up("queue writes"),
+        "task" => given_up("writes.rs"),
+        // One run carries any number.
+        "worker" => given_up("worker mover") * lost,
+        _ => 0,
+    };
+    (lost > accounted_for && !is_reported_as_failed(run, "flush"))
+        .then(|| Breach::SilentLoss(way, lost - accounted_for))
+}
+
+fn ran_in_cleanup(run: &Run) -> impl Iterator<Item = Breach> {
+    let in_cleanup = run.journal.lines().skip_while(|e| *e != "hook flush");
+    let names: BTreeSet<_> = in_cleanup.filter_map(|e| e.strip_prefix("ran ")).collect();
+    names
+        .into_iter()
+        .filter(|name| !rows(run, "stuck").any(|row| row.ends_with(name)))
+        .map(|name| Breach::RanInCleanup(name.to_owned()))
+}
