@@ -1,5 +1,6 @@
 //! Tasks without which the program should not go on.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use tokio::time::timeout;
 use super::{attempt, log_failure};
 use crate::lifecycle::Handle;
 use crate::stage::Stage;
-use crate::track::{Kind, Site};
+use crate::track::Hold;
 use crate::work::refuse;
 use crate::{Completion, Reason};
 
@@ -43,17 +44,9 @@ pub fn service<F, Marker: 'static>(name: impl Into<String>, future: F) -> JoinHa
 where
     F: Future<Output: Completion<Marker>> + Send + 'static,
 {
-    let (lifecycle, name, future) = (
-        Handle::current(),
-        format!("service {}", name.into()),
-        Box::pin(future),
-    );
-    let Some(hold) = lifecycle.hold() else {
-        return refuse(name);
-    };
-    let name = lifecycle.roster.enlist(name);
-    let _home = crate::home::enter();
-    hold.spawn(async move { judge(&lifecycle, &name, attempt(|| future).await).await })
+    let (lifecycle, name) = (Handle::current(), format!("service {}", name.into()));
+    let (hold, name) = (lifecycle.hold(), lifecycle.roster.enlist(name));
+    spawn_critical(lifecycle, hold, name, Box::pin(future))
 }
 
 /// Spawns a task that others depend on, such as a connection's driver.
@@ -75,13 +68,20 @@ pub fn daemon<F, Marker: 'static>(name: impl Into<String>, future: F) -> JoinHan
 where
     F: Future<Output: Completion<Marker>> + Send + 'static,
 {
-    let (lifecycle, name, future) = (
-        Handle::current(),
-        format!("daemon {}", name.into()),
-        Box::pin(future),
-    );
-    let Some(hold) = lifecycle.daemons.clone().hold(Site::caller(Kind::Listed)) else {
-        return refuse(name);
+    let (lifecycle, name) = (Handle::current(), format!("daemon {}", name.into()));
+    let hold = lifecycle.daemons.clone().hold_listed();
+    spawn_critical(lifecycle, hold, Arc::new(name), Box::pin(future))
+}
+
+#[track_caller]
+fn spawn_critical<Marker: 'static>(
+    lifecycle: Handle,
+    hold: Option<Hold>,
+    name: Arc<String>,
+    future: impl Future<Output: Completion<Marker>> + Send + 'static,
+) -> JoinHandle<()> {
+    let Some(hold) = hold else {
+        return refuse(name.to_string());
     };
     let _home = crate::home::enter();
     hold.spawn(async move { judge(&lifecycle, &name, attempt(|| future).await).await })

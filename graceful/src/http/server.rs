@@ -18,7 +18,6 @@ use super::traffic::{Origin, Traffic};
 use super::{App, Executor, Listener, accept, connection};
 use crate::budget::LONGEST;
 use crate::lifecycle::Handle;
-use crate::track::{Kind, Site};
 
 /// Serves `app` over HTTP/1.1 and HTTP/2 until the drain, and completes when its connections are done.
 ///
@@ -151,12 +150,8 @@ impl<A: App<Marker>, Marker: 'static> IntoFuture for Serve<A, Marker> {
             ..
         } = self;
         let lifecycle = Handle::current();
-        let hold = {
-            let work = lifecycle.work.clone();
-            move || work.clone().hold(Site::caller(Kind::Listed))
-        };
         // Taken now, so that a server which is spawned cannot be missed by the drain.
-        let accepting = hold();
+        let accepting = lifecycle.hold();
         Box::pin(async move {
             let Some(accepting) = accepting else {
                 return Ok(());
@@ -178,6 +173,7 @@ impl<A: App<Marker>, Marker: 'static> IntoFuture for Serve<A, Marker> {
             let mut inherits_nodelay = false;
             let admit = move |(stream, peer): Accepted| {
                 inherits_nodelay = inherits_nodelay || stream.ensure_nodelay();
+                let hold = || origin.lifecycle.hold();
                 let (Some(for_task), Some(for_socket)) = (hold(), hold()) else {
                     return;
                 };

@@ -6,7 +6,6 @@ use hyper_util::rt::TokioTimer;
 use hyper_util::server::conn::auto;
 
 use crate::lifecycle;
-use crate::track::{Kind, Site};
 
 /// Long enough for a request to cross the world, and short beside a drain.
 pub(super) const LINGER: Duration = Duration::from_millis(500);
@@ -61,7 +60,7 @@ pub struct Executor(());
 impl<F: Future<Output: Send> + Send + 'static> hyper::rt::Executor<F> for Executor {
     fn execute(&self, stream: F) {
         // After the drain, dropping the stream resets it before its handler is polled.
-        if let Some(hold) = lifecycle::tracker().hold(Site::caller(Kind::Listed)) {
+        if let Some(hold) = lifecycle::tracker().hold_listed() {
             match super::tunnel::claim() {
                 None => drop(hold.spawn(stream)),
                 Some(ticket) => drop(hold.spawn(async move {

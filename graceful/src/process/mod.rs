@@ -2,10 +2,12 @@
 
 mod environment;
 mod exit;
+mod interrupts;
 mod outlet;
 mod platform;
 mod signals;
 mod supervisor;
+mod teardown;
 mod threads;
 
 use std::future::poll_fn;
@@ -25,6 +27,7 @@ use crate::sequence::MAIN;
 use crate::stage::Stage;
 use crate::{Reason, Signal};
 
+const LIFECYCLE: Handle = Handle::PROCESS;
 /// What the standard library exits with after a panic.
 const PANICKED: u8 = 101;
 

@@ -57,7 +57,7 @@ impl Platform {
                 }
             });
         };
-        let lifecycle = crate::lifecycle::Handle::PROCESS;
+        let lifecycle = super::LIFECYCLE;
         lifecycle.at(Stage::Ready).await;
         if lifecycle.has_started_up() {
             notify(Some(Ready), "running".to_owned());

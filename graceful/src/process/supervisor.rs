@@ -5,47 +5,22 @@
 use std::cell::Cell;
 use std::pin::pin;
 use std::rc::Rc;
-use std::sync::mpsc;
-use std::time::Duration;
 use std::{future, io, thread};
 
-use tokio::runtime::{self, Runtime};
+use tokio::runtime;
 use tokio::sync::oneshot;
 use tokio::task::LocalSet;
-use tokio::time::{Instant, sleep_until, timeout};
+use tokio::time::{sleep_until, timeout};
 
-use super::exit;
+use super::interrupts::obey;
 use super::signals::Signals;
+use super::teardown::{Teardown, tear_down, tell_if_unclean};
 use super::threads::{Resources, Threads};
-use crate::lifecycle::Handle;
+use super::{LIFECYCLE, exit};
+use crate::Signal;
 use crate::plan::Plan;
-use crate::sequence::{Host, LONGEST_OUTPUT_WAIT, Sequence};
+use crate::sequence::{Host, Sequence};
 use crate::stage::Stage;
-use crate::{Reason, Signal};
-
-/// One Ctrl-C can arrive twice, from the terminal and from a wrapper that forwards it.
-const SAME_INTERRUPT: Duration = Duration::from_millis(100);
-/// Teardown says what it is waiting for after this long.
-const QUIET_TEARDOWN: Duration = Duration::from_secs(1);
-const LIFECYCLE: Handle = Handle::PROCESS;
-
-/// What the supervisor hands to the main thread once the hooks have run.
-pub(super) struct Teardown {
-    hook_runtimes: Vec<Runtime>,
-    /// Answered with the exit code.
-    done: oneshot::Sender<mpsc::Sender<u8>>,
-}
-
-impl Teardown {
-    /// Drops the runtimes, which waits for their blocking work, and returns the exit code.
-    pub fn finish(self, application: Runtime) -> u8 {
-        drop((application, self.hook_runtimes));
-        let (sender, code) = mpsc::channel();
-        let _ = self.done.send(sender);
-        code.recv()
-            .expect("the supervisor outlives the main thread")
-    }
-}
 
 /// Catches `signals` and starts the supervisor. It logs the plan when `subscribed` is sent, or else at `ready`.
 pub(super) fn start(
@@ -116,74 +91,4 @@ async fn supervise(
     tell_if_unclean(&sequence, &was_told);
     let _ = timeout(sequence.margin().last_words(), sequence.host.told()).await;
     exit::immediately(code);
-}
-
-/// Acts on signals. Completes when the user insists on an exit.
-async fn obey(mut signals: Signals, interrupts: Rc<Cell<u8>>) {
-    let mut last_interrupt = None::<Instant>;
-    loop {
-        let reason = signals.next().await;
-        let is_interrupt = reason == Reason::Signal(Signal::Int)
-            && last_interrupt.is_none_or(|last| last.elapsed() >= SAME_INTERRUPT);
-        LIFECYCLE.begin(reason);
-        if !is_interrupt {
-            continue;
-        }
-        last_interrupt = Some(Instant::now());
-        interrupts.set(interrupts.get() + 1);
-        let insists = interrupts.get() > 2 || LIFECYCLE.stages.has_reached(Stage::Teardown);
-        if insists || interrupts.get() == 2 {
-            LIFECYCLE.incidents.lock().interrupted = true;
-            LIFECYCLE.hurry.cancel();
-        }
-        if insists {
-            return;
-        }
-    }
-}
-
-fn tell_if_unclean(sequence: &Sequence<Threads>, was_told: &Cell<bool>) {
-    let report = sequence.report();
-    if report.is_clean() {
-        return;
-    }
-    sequence.host.platform.record(report.to_string());
-    if !was_told.replace(true) {
-        sequence.host.tell(report.to_string());
-    }
-}
-
-async fn tear_down(
-    sequence: &Sequence<Threads>,
-    to_main: oneshot::Sender<Teardown>,
-    was_told: &Cell<bool>,
-) {
-    let (host, (done, mut torn_down)) = (&sequence.host, oneshot::channel());
-    LIFECYCLE.stages.advance(Stage::Teardown);
-    if let Err(unsent) = to_main.send(Teardown {
-        hook_runtimes: host.hook_runtimes.take(),
-        done,
-    }) {
-        // The main thread has unwound. Dropping runtimes here would wait for the user's code.
-        return std::mem::forget(unsent);
-    }
-    let answer = match timeout(QUIET_TEARDOWN, &mut torn_down).await {
-        Ok(answer) => answer,
-        Err(_) => {
-            let left = (sequence.last_moment() - Instant::now())
-                .as_secs_f64()
-                .ceil();
-            host.tell(format!(
-                "waiting up to {left}s for blocking work or a blocked thread (Ctrl-C exits at once)"
-            ));
-            torn_down.await
-        }
-    };
-    // A destructor may have spawned, and been refused.
-    tell_if_unclean(sequence, was_told);
-    let spare = ((sequence.last_moment() - Instant::now()) / 2).min(LONGEST_OUTPUT_WAIT);
-    let _ = timeout(spare, host.told()).await;
-    if let Ok(main) = answer {
-        let _ = main.send(sequence.report().exit_code());
-    }
 }

@@ -3,6 +3,7 @@
 //! It runs none of the user's code: that goes to its [`Host`]. Every wait has a deadline.
 
 mod allowance;
+mod cleanup;
 mod host;
 mod margin;
 mod progress;
@@ -12,7 +13,6 @@ mod tests;
 mod turn;
 
 use std::cell::{Cell, RefCell};
-use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep_until, timeout};
@@ -22,12 +22,10 @@ pub(crate) use self::host::{Host, Job, LocalFuture};
 pub(crate) use self::margin::Margin;
 use self::steps::Steps;
 use crate::budget::Terms;
-use crate::completion::caught;
 use crate::lifecycle::Handle;
-use crate::phase::Period;
 use crate::plan::Plan;
 use crate::stage::Stage;
-use crate::{Outcome, Phase, Reason, Report, Signal, Tally, Usage};
+use crate::{Phase, Reason, Report, Signal, Tally, Usage};
 
 /// What `main`'s body is called in the report.
 pub(crate) const MAIN: &str = "main";
@@ -185,86 +183,5 @@ impl<H: Host> Sequence<H> {
         report.stuck = lifecycle.outstanding();
         report.cut = cut;
         start.elapsed().min(limit)
-    }
-
-    async fn clean_up(&self, cut_took: Duration) {
-        let (start, terms) = (Instant::now(), self.terms);
-        // The margin pays for the cut, so the hooks lose nothing to it.
-        let mut end = self.began + terms.grace - terms.margin + cut_took;
-        if terms.cleanup_is_cap {
-            end = end.min(start + terms.cleanup);
-        }
-        let record_usage = || {
-            self.report.borrow_mut().cleanup = Usage {
-                used: start.elapsed(),
-                budget: end - start,
-            }
-        };
-        for phase in [Phase::Flush, Phase::Release, Phase::Close] {
-            self.run_phase(phase, end).await;
-            record_usage();
-        }
-
-        let report = Arc::new(self.report());
-        // Only the user's own `provide(report)` could be in the way, and then that one will do.
-        let _ = self.lifecycle.state.insert(&report);
-        self.host.log(move || {
-            let exit_code = report.exit_code();
-            if report.is_clean() {
-                info!(target: "graceful", exit_code, "{report}");
-            } else {
-                warn!(target: "graceful", exit_code, "{report}");
-            }
-        });
-        // Telemetry hooks flush the subscriber, which must have the report by then.
-        let unclaimed =
-            (end - Instant::now()).saturating_sub(self.steps.borrow().claim(Period::Cleanup));
-        self.wait_for_log(unclaimed / 2).await;
-
-        self.run_phase(Phase::Telemetry, end).await;
-        self.lifecycle.deferrals.close();
-        self.run_deferred(Phase::ALL, Period::Cleanup, end).await;
-        record_usage();
-    }
-
-    /// Each destructor gets half the time that is left, so one that hangs spares the log's guard.
-    async fn drop_state(&self) {
-        let half_of_the_rest = || (self.last_moment() - Instant::now()) / 2;
-        self.wait_for_log(half_of_the_rest()).await;
-        // Daemons go first, since they may hold provided values.
-        self.lifecycle.daemons.cancel();
-        let _ = timeout(
-            half_of_the_rest().min(self.margin().cut()),
-            self.lifecycle.daemons.finished(),
-        )
-        .await;
-        while let Some(value) = self.lifecycle.state.take_newest() {
-            let (name, limit) = (
-                value.type_name(),
-                half_of_the_rest().max(self.margin().floor()),
-            );
-            let job = Job::Blocking(Box::new(|| turn::outcome(caught(|| drop(value)).map(Ok))));
-            match timeout(limit, self.host.start(job, limit)).await {
-                Ok(Outcome::Panicked(why) | Outcome::Failed(why)) => {
-                    self.report
-                        .borrow_mut()
-                        .failures
-                        .push(format!("dropping `{name}`: {why}"));
-                }
-                Ok(_) => {}
-                Err(_) => self.overran(format!("dropping `{name}` did not end in time")),
-            }
-        }
-    }
-
-    async fn wait_for_log(&self, spare: Duration) {
-        let spare = if self.log_has_stalled.get() {
-            Duration::ZERO
-        } else {
-            spare.min(LONGEST_OUTPUT_WAIT)
-        };
-        let waited = timeout(spare.max(self.margin().floor()), self.host.logged()).await;
-        self.log_has_stalled
-            .set(waited.is_err() && (self.log_has_stalled.get() || spare == LONGEST_OUTPUT_WAIT));
     }
 }

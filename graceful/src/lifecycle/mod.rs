@@ -1,14 +1,15 @@
-//! What a program and its supervisor share, and how free functions find it.
+//! What a program and its supervisor share.
 
-use std::cell::{Cell, RefCell};
-use std::ops::Deref;
+mod handle;
+
 use std::pin::Pin;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock, OnceLock};
 use std::task::{Context, Poll};
 
 use tokio_util::sync::CancellationToken;
 
+pub(crate) use self::handle::{Handle, tracker, with};
 use crate::Reason;
 use crate::hook::Deferrals;
 use crate::report::{Incidents, Tally};
@@ -17,7 +18,7 @@ use crate::stage::{Reached, Stage, Stages};
 use crate::state::{Need, State};
 use crate::sync::Mutex;
 use crate::testing::Delivery;
-use crate::track::{Hold, Kind, Site, Tracker};
+use crate::track::{Hold, Tracker};
 
 pub(crate) struct Lifecycle {
     pub stages: Stages,
@@ -41,87 +42,6 @@ pub(crate) struct Lifecycle {
     pub is_main_running: AtomicBool,
     start_up_ended: AtomicBool,
     reason: OnceLock<Reason>,
-}
-
-static PROCESS: LazyLock<Lifecycle> = LazyLock::new(|| Lifecycle::new(Tracker::PROCESS));
-
-thread_local! {
-    /// Whether `TEST` is set. It has no destructor, so it costs one load to read.
-    static IN_TEST: Cell<bool> = const { Cell::new(false) };
-    static TEST: RefCell<Option<Arc<Lifecycle>>> = const { RefCell::new(None) };
-}
-
-/// Lends the current lifecycle: this thread's test's, or else the process's.
-#[inline]
-pub(crate) fn with<T>(read: impl FnOnce(&Lifecycle) -> T) -> T {
-    read(&Handle::current())
-}
-
-/// The current lifecycle's tracked work.
-#[inline]
-pub(crate) fn tracker() -> Tracker {
-    if IN_TEST.get() {
-        tracker_of_test()
-    } else {
-        Tracker::PROCESS
-    }
-}
-
-#[cold]
-fn tracker_of_test() -> Tracker {
-    Handle::of_test().work.clone()
-}
-
-/// A lifecycle. The process's has no reference count, which threads would contend for.
-#[derive(Clone)]
-pub(crate) struct Handle(Option<Arc<Lifecycle>>);
-
-impl Handle {
-    pub const PROCESS: Self = Self(None);
-
-    /// A new, inert lifecycle, apart from the process's.
-    pub fn separate() -> Self {
-        Self(Some(Arc::new(Lifecycle::new(Tracker::new()))))
-    }
-
-    pub fn is_test(&self) -> bool {
-        self.0.is_some()
-    }
-
-    #[inline]
-    pub fn current() -> Self {
-        if IN_TEST.get() {
-            Self::of_test()
-        } else {
-            Self::PROCESS
-        }
-    }
-
-    #[cold]
-    fn of_test() -> Self {
-        Self(TEST.try_with(|test| test.borrow().clone()).ok().flatten())
-    }
-
-    /// Makes this the calling thread's lifecycle, and returns the one that was.
-    pub fn make_current(self) -> Self {
-        IN_TEST.set(self.0.is_some());
-        Self(TEST.replace(self.0))
-    }
-
-    /// Completes once `stage` has been reached.
-    #[inline]
-    pub fn reached(self, stage: Stage) -> Reached<Self> {
-        Reached::new(self, stage)
-    }
-}
-
-impl Deref for Handle {
-    type Target = Lifecycle;
-
-    #[inline]
-    fn deref(&self) -> &Lifecycle {
-        self.0.as_deref().unwrap_or_else(|| &PROCESS)
-    }
 }
 
 impl AsRef<Stages> for Lifecycle {
@@ -160,7 +80,7 @@ impl Lifecycle {
     /// Holds the drain open, for work that names itself through the roster.
     #[inline]
     pub fn hold(&self) -> Option<Hold> {
-        self.work.clone().hold(Site::caller(Kind::Listed))
+        self.work.clone().hold_listed()
     }
 
     /// Brings an inert lifecycle to life. Returns false if that was done before.
