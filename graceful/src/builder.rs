@@ -106,7 +106,7 @@ impl Builder {
             plan,
             runtime,
             &self.signals,
-            Box::pin(async { Box::pin(main()).await.report() }),
+            Box::pin(async { process::exit_code(Box::pin(main()).await) }),
         )
     }
 

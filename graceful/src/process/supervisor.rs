@@ -16,7 +16,7 @@ use super::interrupts::obey;
 use super::signals::Signals;
 use super::teardown::{Teardown, tear_down, tell_if_unclean};
 use super::threads::{Resources, Threads};
-use super::{LIFECYCLE, exit};
+use super::{LIFECYCLE, body, exit};
 use crate::Signal;
 use crate::plan::Plan;
 use crate::sequence::{Host, Sequence};
@@ -59,6 +59,7 @@ async fn supervise(
     let interrupts = Rc::new(Cell::new(0));
     let host = Threads::new(resources, interrupts.clone());
     let insisted = tokio::task::spawn_local(obey(signals, interrupts));
+    tokio::task::spawn_local(body::end_if_stalled());
     #[cfg(all(feature = "systemd", unix))]
     tokio::task::spawn_local(host.platform.clone().notify_systemd());
     tokio::select! {

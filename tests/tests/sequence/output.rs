@@ -75,6 +75,15 @@ fn a_full_stderr_stops_nothing() {
 }
 
 #[test]
+fn an_error_from_main_that_cannot_be_printed_still_begins_the_shutdown() {
+    let (stream, reader) = full();
+    let child = Process::spawn_with_stderr(command("output::fails"), OwnedFd::from(stream));
+    child.wait_for("exported");
+    drop(reader);
+    child.wait().assert_code(1);
+}
+
+#[test]
 fn a_closed_stdout_stops_nothing() {
     assert_survives_as_stdout(closed());
 }

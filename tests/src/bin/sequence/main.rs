@@ -30,7 +30,7 @@ fn main() -> ExitCode {
     let name = env::args().nth(1).expect("the name of a scenario");
     pick! { name.as_str(),
         endings: unit code result never local_error holds_rc;
-        output: logged;
+        output: logged fails;
         planned: service unhurried;
         signals: long_pause gated hangup_only busy_start;
         stages: in_order;

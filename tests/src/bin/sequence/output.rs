@@ -25,6 +25,11 @@ pub async fn logged() {
     graceful::draining().await;
 }
 
+#[graceful::main(drain = "10m", grace = "1h", margin = "16s", only = ["crate::output"])]
+pub async fn fails() -> Result<(), &'static str> {
+    Err("no database")
+}
+
 #[graceful::on_shutdown(phase = "flush")]
 fn flush() -> Result<(), &'static str> {
     Err("disk full")
