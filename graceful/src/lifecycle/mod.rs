@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll};
 
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use self::handle::{Handle, tracker, with};
@@ -32,6 +33,9 @@ pub(crate) struct Lifecycle {
     pub draining_token: CancellationToken,
     /// Cancelled to skip what is left of the pause and the drain.
     pub hurry: CancellationToken,
+    /// When Windows began to close the console, and a token that is cancelled then.
+    pub console_closed_at: OnceLock<Instant>,
+    pub console_closed: CancellationToken,
     /// Cancelled if `ready` finds state missing.
     pub failed_start: CancellationToken,
     /// Where a test's shutdown leaves its report.
@@ -63,6 +67,8 @@ impl Lifecycle {
             incidents: Mutex::default(),
             draining_token: CancellationToken::new(),
             hurry: CancellationToken::new(),
+            console_closed_at: OnceLock::new(),
+            console_closed: CancellationToken::new(),
             failed_start: CancellationToken::new(),
             for_test: Delivery::default(),
             dependents: OnceLock::new(),
@@ -140,6 +146,8 @@ impl Lifecycle {
         if self.stages.has_reached(Stage::Starting) {
             // Windows allows too little time for a pause or a drain, even one that has begun.
             if reason == Reason::ConsoleClosed {
+                self.console_closed_at.get_or_init(Instant::now);
+                self.console_closed.cancel();
                 self.hurry.cancel();
             }
             self.reason.get_or_init(|| reason);

@@ -10,7 +10,7 @@ use std::{future, io, thread};
 use tokio::runtime;
 use tokio::sync::oneshot;
 use tokio::task::LocalSet;
-use tokio::time::{sleep_until, timeout};
+use tokio::time::timeout;
 
 use super::interrupts::obey;
 use super::signals::Signals;
@@ -81,7 +81,7 @@ async fn supervise(
     let why = tokio::select! {
         biased;
         _ = insisted => "ended at once by SIGINT",
-        () = sleep_until(sequence.last_moment()) => "ended by force, since grace was running out",
+        () = sequence.out_of_time() => "ended by force, since grace was running out",
         why = orderly => why,
     };
     sequence.overran(why.to_owned());

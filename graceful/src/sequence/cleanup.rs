@@ -14,8 +14,7 @@ use crate::{Outcome, Phase, Usage};
 impl<H: Host> Sequence<H> {
     pub(super) async fn clean_up(&self, cut_took: Duration) {
         let (start, terms) = (Instant::now(), self.terms);
-        // The margin pays for the cut, so the hooks lose nothing to it.
-        let mut end = self.began + terms.grace - terms.margin + cut_took;
+        let mut end = self.end_of_hooks(cut_took);
         if terms.cleanup_is_cap {
             end = end.min(start + terms.cleanup);
         }

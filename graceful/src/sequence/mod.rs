@@ -4,6 +4,7 @@
 
 mod allowance;
 mod cleanup;
+mod grace;
 mod host;
 mod margin;
 mod progress;
@@ -29,8 +30,6 @@ use crate::{Phase, Reason, Report, Signal, Tally, Usage};
 
 /// What `main`'s body is called in the report.
 pub(crate) const MAIN: &str = "main";
-/// What Windows allows after a console closes.
-const CONSOLE_GRACE: Duration = Duration::from_secs(5);
 /// A subscriber or pipe that takes longer than this has stalled.
 pub(crate) const LONGEST_OUTPUT_WAIT: Duration = Duration::from_secs(1);
 
@@ -49,14 +48,8 @@ pub(crate) struct Sequence<H> {
 impl<H: Host> Sequence<H> {
     /// Completes when a shutdown begins.
     pub async fn begun(host: H, lifecycle: Handle, plan: Plan) -> Self {
-        let Plan {
-            mut terms, hooks, ..
-        } = plan;
+        let Plan { terms, hooks, .. } = plan;
         let reason = lifecycle.reason().await.clone();
-        if reason == Reason::ConsoleClosed && terms.grace > CONSOLE_GRACE {
-            terms.grace = CONSOLE_GRACE;
-            terms.margin = terms.margin.min(CONSOLE_GRACE / 10);
-        }
         Self {
             host,
             lifecycle,
@@ -67,15 +60,6 @@ impl<H: Host> Sequence<H> {
             reason,
             log_has_stalled: Cell::new(false),
         }
-    }
-
-    pub fn margin(&self) -> Margin {
-        Margin(self.terms.margin)
-    }
-
-    /// When the process must be ended, whatever is left to do.
-    pub fn last_moment(&self) -> Instant {
-        self.began + self.terms.grace - self.margin().forced_exit()
     }
 
     /// The report so far.

@@ -112,6 +112,7 @@ impl<H: Host> Sequence<H> {
             step.claim
         };
         let later = self.steps.borrow().claim(period) + deferred;
+        let end = end.min(self.end_of_hooks(self.margin().cut()));
         Allowance::new(claim, later, end - Instant::now(), self.margin())
     }
 
@@ -120,7 +121,6 @@ impl<H: Host> Sequence<H> {
             return;
         }
         let allowance = self.allowance(&step, period, end);
-        let hurried = (period != Period::Cleanup).then(|| self.margin().cut());
         let (first, was_cut) = {
             let report = self.report.borrow();
             (report.hooks.len(), !report.cut.is_empty())
@@ -141,7 +141,7 @@ impl<H: Host> Sequence<H> {
                 deadline,
                 was_cut,
             };
-            let turn = turn::start(&self.host, self.lifecycle.clone(), hook, context, hurried);
+            let turn = turn::start(&self.host, hook, context, self.interruption(period));
             turns.spawn_local(async move { (first + position, turn.await) });
             // Starting thousands of threads must not keep the forced exit waiting.
             coop::consume_budget().await;

@@ -68,6 +68,22 @@ fn after_a_closed_console_every_hook_has_a_turn_within_five_seconds() {
 }
 
 #[test]
+fn a_console_closed_in_mid_shutdown_leaves_five_seconds() {
+    // In the pause, in the drain, and in the first hook.
+    for closed in [1, 5, 19].map(seconds) {
+        let hanging = [Phase::Flush, Phase::Close]
+            .map(|phase| Hook::new(phase, "hangs", |_| pending::<()>()));
+        let (report, took) = shut_down(hanging, async |lifecycle| {
+            lifecycle.begin(Reason::Signal(Signal::Int));
+            sleep(closed).await;
+            close_console(lifecycle).await;
+        });
+        assert!(took < closed + seconds(5), "{report}");
+        assert!(report.hooks[1].took > seconds(1), "{report}");
+    }
+}
+
+#[test]
 fn a_closed_console_ends_a_drain_that_has_begun() {
     let (report, took) = shut_down([flush()], async |lifecycle| {
         lifecycle.begin(Reason::Signal(Signal::Int));

@@ -1,8 +1,6 @@
 //! One hook's turn.
 
-use std::time::Duration;
-
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{Instant, sleep_until};
 
 use super::host::{Host, Job};
 use crate::completion::{caught, caught_async};
@@ -13,14 +11,13 @@ use crate::state::Need;
 use crate::track::Tracker;
 use crate::{Context, Hook, HookRun, Outcome};
 
-/// Starts `hook`. If `hurried` is given, that is all it has once the shutdown is hurried.
-pub(super) fn start<H: Host>(
+/// Starts `hook`, which has until its deadline or `interruption`.
+pub(super) fn start<H: Host, I: Future<Output = ()>>(
     host: &H,
-    lifecycle: Handle,
     hook: Hook,
     context: Context,
-    hurried: Option<Duration>,
-) -> impl Future<Output = HookRun> + use<H> {
+    interruption: I,
+) -> impl Future<Output = HookRun> + use<H, I> {
     let Hook {
         name,
         phase,
@@ -42,16 +39,11 @@ pub(super) fn start<H: Host>(
             spawned.finished().await;
             outcome = returned;
         };
-        let hurry = async {
-            lifecycle.hurry.cancelled().await;
-            sleep(hurried?).await;
-            Some(())
-        };
         tokio::select! {
             biased;
             () = whole => {}
             () = sleep_until(deadline) => {}
-            Some(()) = hurry => {}
+            () = interruption => {}
         }
         spawned.cancel();
         HookRun {
