@@ -1,4 +1,4 @@
-//! A thread for output that may block, so that the supervisor never does.
+//! A thread for output or other work that may block, so that the supervisor never does.
 
 use std::sync::mpsc;
 use std::{io, thread};

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::io::{self, IsTerminal, Write};
 use std::rc::Rc;
+use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
@@ -12,14 +13,17 @@ use tokio::sync::oneshot;
 use super::outlet::Outlet;
 use super::platform::Platform;
 use crate::Outcome;
+use crate::completion::caught;
 use crate::sequence::{Host, Job, LocalFuture};
+use crate::sync::Mutex;
 
 /// Two, so that one task which blocks does not stop the timers of every hook.
 const HOOK_RUNTIME_WORKERS: usize = 2;
 
-/// All made before `main` starts, since by the shutdown there may be no file descriptor left.
+/// All made before `main` starts, since by the shutdown there may be no descriptor or thread left.
 pub(super) struct Resources {
     hook_runtime: Runtime,
+    standby: Outlet,
     log: Outlet,
     stderr: Outlet,
     platform: Platform,
@@ -29,6 +33,7 @@ impl Resources {
     pub fn acquire() -> io::Result<Self> {
         Ok(Self {
             hook_runtime: hook_runtime()?,
+            standby: Outlet::open("graceful-spare")?,
             log: Outlet::open("graceful-log")?,
             stderr: Outlet::open("graceful-stderr")?,
             platform: Platform::open()?,
@@ -48,6 +53,8 @@ fn hook_runtime() -> io::Result<Runtime> {
 pub(super) struct Threads {
     /// Hooks use the last. Earlier ones may still drive what earlier hooks opened.
     pub hook_runtimes: RefCell<Vec<Runtime>>,
+    /// Runs, one at a time, the jobs for which no thread can be started.
+    standby: Outlet,
     log: Outlet,
     stderr: Outlet,
     pub platform: Platform,
@@ -59,16 +66,28 @@ impl Threads {
     pub fn new(resources: Resources, interrupts: Rc<Cell<u8>>) -> Self {
         let Resources {
             hook_runtime,
+            standby,
             log,
             stderr,
             platform,
         } = resources;
         Self {
             hook_runtimes: RefCell::new(vec![hook_runtime]),
+            standby,
             log,
             stderr,
             platform,
             interrupts,
+        }
+    }
+
+    fn run_apart(&self, job: impl FnOnce() + Send + 'static) {
+        // Shared, since a failed spawn drops its closure here, and the job owns the user's values.
+        let job = Arc::new(Mutex::new(Some(job)));
+        let run = move || job.lock().take().into_iter().for_each(|job| job());
+        let thread = thread::Builder::new().name("graceful-hook".to_owned());
+        if thread.spawn(run.clone()).is_err() {
+            self.standby.send(run);
         }
     }
 
@@ -97,37 +116,30 @@ impl Host for Threads {
             .handle()
             .clone();
         let (mut sender, receiver) = oneshot::channel();
-        let thread = thread::Builder::new()
-            .name("graceful-hook".to_owned())
-            .spawn(move || {
-                let _entered = runtime.enter();
-                let outcome = match job {
-                    Job::Blocking(run) => run(),
-                    Job::Async(start) => runtime.block_on(async {
-                        tokio::select! {
-                            biased;
-                            () = sender.closed() => Outcome::TimedOut,
-                            outcome = start() => outcome,
-                        }
-                    }),
-                };
-                let _ = sender.send(outcome);
-            });
-        Box::pin(async move {
-            match thread {
-                Ok(_) => receiver
-                    .await
-                    .unwrap_or_else(|_| Outcome::Panicked("in a destructor".to_owned())),
-                Err(error) => {
-                    Outcome::Failed(format!("no thread could be started for it: {error}"))
-                }
-            }
-        })
+        self.run_apart(move || {
+            let _entered = runtime.enter();
+            let outcome = match job {
+                Job::Blocking(run) => run(),
+                Job::Async(start) => runtime.block_on(async {
+                    tokio::select! {
+                        biased;
+                        () = sender.closed() => Outcome::TimedOut,
+                        outcome = start() => outcome,
+                    }
+                }),
+            };
+            let _ = sender.send(outcome);
+        });
+        let panicked = |_| Outcome::Panicked("in a destructor".to_owned());
+        Box::pin(async move { receiver.await.unwrap_or_else(panicked) })
     }
 
     fn recover(&self) {
         // If there cannot be a fresh one, the old one may still work.
-        self.hook_runtimes.borrow_mut().extend(hook_runtime());
+        // tokio panics if it can start no worker.
+        if let Ok(Ok(fresh)) = caught(hook_runtime) {
+            self.hook_runtimes.borrow_mut().push(fresh);
+        }
     }
 
     fn log(&self, event: impl FnOnce() + Send + 'static) {

@@ -69,7 +69,7 @@ impl<H: Host> Sequence<H> {
             );
             let job = Job::Blocking(Box::new(|| turn::outcome(caught(|| drop(value)).map(Ok))));
             match timeout(limit, self.host.start(job, limit)).await {
-                Ok(Outcome::Panicked(why) | Outcome::Failed(why)) => {
+                Ok(Outcome::Panicked(why)) => {
                     self.report
                         .borrow_mut()
                         .failures

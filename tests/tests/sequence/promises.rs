@@ -91,6 +91,25 @@ fn every_hook_gets_its_turn_whatever_went_before() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn hooks_run_when_no_thread_can_be_started() {
+    // Room for 16 stacks of 256 MiB, and 200 MiB of everything else.
+    let script = r#"ulimit -v 4399104 && exec "$0" starved::of_threads"#;
+    let mut limited = std::process::Command::new("sh");
+    limited
+        .args(["-c", script, crate::FIXTURE])
+        .envs([("RUST_MIN_STACK", "268435456"), ("MALLOC_ARENA_MAX", "1")])
+        .env("RUST_BACKTRACE", "0");
+    let child = graceful_tests::Process::spawn(limited);
+    child.wait_for("ready");
+    child
+        .terminate()
+        .assert_code(1)
+        .assert_lines(&["ready", "closed", "dropped"])
+        .assert_stderr(&["hanging timed out"]);
+}
+
 #[test]
 fn with_every_executor_thread_blocked_hooks_run_and_the_process_is_gone_in_time() {
     let mut children = ["wedged::multi_thread", "wedged::current_thread"].map(start);

@@ -9,6 +9,7 @@ mod script;
 mod signals;
 mod stages;
 mod start_up;
+mod starved;
 mod teardown;
 mod troubles;
 mod wedged;
@@ -35,6 +36,7 @@ fn main() -> ExitCode {
         signals: long_pause gated hangup_only busy_start;
         stages: in_order;
         start_up: flush_timeout partial_state provides_twice;
+        starved: of_threads;
         teardown: patient impatient;
         troubles: chosen;
         wedged: multi_thread current_thread;
