@@ -39,6 +39,13 @@ fn tracked_work_of_each_kind_finishes_before_cleanup() {
 }
 
 #[test]
+fn tasks_finish_when_their_thread_moves_between_runtimes() {
+    run("work::wandering")
+        .assert_code(0)
+        .assert_lines(&["finished"; 3]);
+}
+
+#[test]
 fn unfinished_work_is_named_and_dropped_before_cleanup() {
     let child = start("work::unfinished");
     let place = child.wait_for_line("spawned at ");

@@ -40,6 +40,6 @@ fn main() -> ExitCode {
         teardown: patient impatient;
         troubles: chosen;
         wedged: multi_thread current_thread;
-        work: finishing unfinished revived;
+        work: wandering finishing unfinished revived;
     }
 }

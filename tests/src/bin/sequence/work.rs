@@ -86,3 +86,22 @@ pub fn revived() -> ExitCode {
             serve().await;
         })
 }
+
+/// One thread spawns from `main`'s runtime, from none, and from one that ends at once.
+#[graceful::main(drain = "10m", grace = "1h", only = [])]
+pub async fn wandering() {
+    let spawn = || {
+        graceful::spawn(async {
+            graceful::draining().await;
+            println!("finished");
+        });
+    };
+    let application = tokio::runtime::Handle::current();
+    let thread = std::thread::spawn(move || {
+        application.block_on(async { spawn() });
+        spawn();
+        let brief = tokio::runtime::Builder::new_current_thread().build();
+        brief.unwrap().block_on(async { spawn() });
+    });
+    thread.join().unwrap();
+}
