@@ -94,10 +94,9 @@ impl<H: Handler> hyper::service::Service<Request<Incoming>> for Exchanges<H> {
             _ if request.uri().path() == HEALTH_WATCH => Asked::HealthWatch,
             _ => Asked::Other,
         };
-        let ticket = Some(
-            self.traffic
-                .begin(request.method().clone(), request.uri().clone()),
-        );
+        let ticket = self
+            .traffic
+            .begin(request.method().clone(), request.uri().clone());
         let is_grpc = cfg!(feature = "tonic") && is_grpc(request.headers());
         self.add_peer(&mut request, is_grpc);
         let deadline = if is_grpc && flags.is_http2.get() {
@@ -108,12 +107,18 @@ impl<H: Handler> hyper::service::Service<Request<Incoming>> for Exchanges<H> {
 
         // Most services are always ready, and then need no clone for each request.
         let mut handler = self.handler.borrow_mut();
-        let call = match handler.poll_ready(&mut Context::from_waker(Waker::noop())) {
+        let readiness = match ticket.admit() {
+            Ok(()) => handler
+                .poll_ready(&mut Context::from_waker(Waker::noop()))
+                .map_err(Into::into),
+            Err(refusal) => Poll::Ready(Err(refusal)),
+        };
+        let call = match readiness {
             Poll::Ready(Ok(())) => Call::Direct {
                 future: handler.call(request),
             },
             Poll::Ready(Err(error)) => Call::Delayed {
-                future: Box::pin(std::future::ready(Err(error.into()))),
+                future: Box::pin(std::future::ready(Err(error))),
             },
             Poll::Pending => {
                 // The one that was polled keeps its place in any queue.
@@ -130,7 +135,7 @@ impl<H: Handler> hyper::service::Service<Request<Incoming>> for Exchanges<H> {
             call,
             asked,
             deadline,
-            ticket,
+            ticket: Some(ticket),
         }
     }
 }

@@ -8,9 +8,11 @@ use hyper::{Method, Uri};
 use slab::Slab;
 use tokio::sync::oneshot;
 
+use super::BoxError;
 use super::route::Routes;
 use crate::lifecycle::Handle;
 use crate::roster::Listed;
+use crate::stage::Stage;
 use crate::sync::Mutex;
 
 /// What a server's connections have in common. `serve` returns when the last of them drops it.
@@ -174,6 +176,17 @@ impl Ticket {
     pub fn name(&self) -> String {
         let (method, uri) = self.request();
         self.traffic.origin.routes.name(&method, &uri)
+    }
+
+    /// Fails once the drain is over: the report may have counted the requests without this one.
+    #[inline]
+    pub fn admit(&self) -> Result<(), BoxError> {
+        let lifecycle = self.traffic.lifecycle();
+        if !lifecycle.stages.has_reached(Stage::Drained) {
+            return Ok(());
+        }
+        lifecycle.record_refused(format!("request {}", self.name()));
+        Err("the drain is over".into())
     }
 
     pub fn mark_upgraded(&self) {
