@@ -55,7 +55,7 @@ pub fn signalled() -> impl Future<Output = ()> {
             _ = interrupt.recv() => {}
         }
         IS_STOPPING.store(true, Ordering::Relaxed);
-        eprintln!("stopping");
+        tracing::info!("stopping");
     }
 }
 

@@ -79,6 +79,10 @@ pub fn suite() {
 }
 
 pub fn peer() -> ExitCode {
+    // As our own service logs.
+    tracing_subscriber::fmt()
+        .with_writer(std::io::stderr)
+        .init();
     let is_clean = match env::args().nth(3).unwrap().as_str() {
         "tokio-util" => on_axum::with_tokio_util(),
         "tokio-graceful" => on_axum::with_tokio_graceful(),
