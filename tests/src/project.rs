@@ -18,21 +18,38 @@ pub struct Project {
 impl Project {
     /// Starts afresh in a directory below `scratch`, which is `env!("CARGO_TARGET_TMPDIR")`.
     pub fn new(scratch: &str, name: &str) -> Self {
+        Self::at(scratch, Path::new(scratch).join("projects").join(name))
+    }
+
+    /// Starts afresh in `root`, and keeps only the target directory below `scratch`.
+    pub fn at(scratch: &str, root: PathBuf) -> Self {
         let project = Self {
-            root: Path::new(scratch).join("projects").join(name),
+            root,
             target: Path::new(scratch).join("projects-target"),
         };
         if project.root.exists() {
             fs::remove_dir_all(&project.root).expect("remove the last run's project");
         }
-        let lock = fs::read_to_string(checkout().join("Cargo.lock")).expect("read Cargo.lock");
+        let lock =
+            fs::read_to_string(Self::checkout().join("Cargo.lock")).expect("read Cargo.lock");
         project.file("Cargo.lock", &lock);
         project
     }
 
     /// The directory of the `graceful` package.
     pub fn graceful() -> PathBuf {
-        checkout().join("graceful")
+        Self::checkout().join("graceful")
+    }
+
+    /// The root of our own workspace.
+    pub fn checkout() -> &'static Path {
+        let tests = Path::new(env!("CARGO_MANIFEST_DIR"));
+        tests.parent().expect("the workspace's root")
+    }
+
+    /// The directory where Cargo puts what it makes.
+    pub fn target(&self) -> &Path {
+        &self.target
     }
 
     /// The project's directory.
@@ -72,6 +89,11 @@ impl Project {
 
     /// Runs Cargo in the root. `arguments` are split at white space.
     pub fn cargo(&self, arguments: &str) -> Exit {
+        self.run(&mut self.cargo_command(arguments))
+    }
+
+    /// The command that [`cargo`](Self::cargo) runs, to add to and [`run`](Self::run).
+    pub fn cargo_command(&self, arguments: &str) -> Command {
         let mut cargo = Command::new(env!("CARGO"));
         cargo
             .args(arguments.split_whitespace())
@@ -81,7 +103,7 @@ impl Project {
             .env("CARGO_TERM_COLOR", "never")
             .env("CARGO_INCREMENTAL", "0")
             .env("CARGO_PROFILE_DEV_DEBUG", "false");
-        self.run(&mut cargo)
+        cargo
     }
 
     /// Runs a build tool in the root, for as long as it takes.
@@ -102,9 +124,4 @@ impl Project {
         command.current_dir(&self.root);
         command
     }
-}
-
-fn checkout() -> &'static Path {
-    let tests = Path::new(env!("CARGO_MANIFEST_DIR"));
-    tests.parent().expect("the workspace's root")
 }

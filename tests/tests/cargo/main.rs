@@ -1,5 +1,6 @@
 //! What holds across crates, targets and profiles, shown by running Cargo on scratch projects.
 
+mod adoption;
 mod copies;
 mod fixture;
 mod linking;
