@@ -203,3 +203,70 @@ fn every_suggestion_fits_and_is_the_nearest_that_does() {
     }
     assert!(suggestions > 500);
 }
+
+#[test]
+fn a_term_may_be_a_year_long_and_no_longer() {
+    let year = Duration::from_secs(31_536_000);
+    assert!(Budget::new(ms(1), year).check(&mut []).is_ok());
+    let longer = Budget::new(ms(1), year + ms(1));
+    assert_eq!(longer.check(&mut []), Err(Fault::TooLong));
+    let advice = |drain| bill(Budget::new(drain, ms(1_000)).pause(ms(0)), &mut []);
+    assert!(advice(year - ms(500)).contains("set `grace"));
+    assert!(!advice(year).contains("set `grace"));
+}
+
+#[test]
+#[should_panic = "the shutdown budget is over by 1s"]
+fn enforcing_a_budget_that_does_not_fit_panics_with_the_bill() {
+    enforce(&USUAL.cleanup(ms(4_000)), &mut []);
+}
+
+#[test]
+fn the_bill_says_where_each_term_is_set() {
+    let budget = USUAL
+        .overridden(Key::Pause, ms(6_000), "GRACEFUL_PAUSE")
+        .margin(ms(1_000))
+        .cleanup(ms(1_000))
+        .grace_from("from app.yaml");
+    let expected = r#"the shutdown budget is over by 3s
+
+  pause          6s  (GRACEFUL_PAUSE)
+  drain         25s
+  cleanup        1s
+                     1s  hook (flush, order 2, timeout 1s) at src/main.rs:7
+  margin         1s
+  -----------------
+  total         33s
+  grace         30s  (from app.yaml)
+
+  to make it fit:
+       set `GRACEFUL_PAUSE=3s`
+    or set `drain = "22s"`
+    or change the deployment file so that it leaves 33s
+"#;
+    let mut claims = [hook(Phase::Flush, 2, Some(1_000))];
+    assert_eq!(bill(budget, &mut claims), expected);
+}
+
+#[test]
+fn shorter_timeouts_are_advised_only_where_they_would_do() {
+    let flush = |timeout| [hook(Phase::Flush, 0, Some(timeout))];
+    let crowded = bill(USUAL.cleanup(ms(1_000)), &mut flush(1_200));
+    assert!(crowded.starts_with("the hooks in `cleanup` claim 1.2s, which is over by 200ms"));
+    assert!(crowded.contains("take 200ms off the timeouts in `cleanup`"));
+    let charged_in_full = bill(USUAL.cleanup(ms(3_100)), &mut flush(1_200));
+    let would_leave_none = bill(USUAL.pause(ms(4_500)), &mut flush(1_200));
+    for bill in [charged_in_full, would_leave_none] {
+        assert!(!bill.contains("off the timeouts"), "{bill}");
+    }
+}
+
+#[test]
+fn hooks_are_listed_by_step_and_then_by_line() {
+    let mut claims = [(1, 1), (0, 9), (0, 5), (-1, 7)].map(|(order, line)| Claim {
+        line,
+        ..hook(Phase::Flush, order, None)
+    });
+    USUAL.check(&mut claims).unwrap();
+    assert_eq!(claims.map(|claim| claim.line), [7, 5, 9, 1]);
+}

@@ -6,6 +6,8 @@ mod allowance;
 mod cleanup;
 mod grace;
 mod host;
+#[cfg(test)]
+mod host_tests;
 mod margin;
 mod progress;
 mod steps;

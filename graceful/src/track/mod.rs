@@ -4,6 +4,8 @@ mod count;
 mod hold;
 mod site;
 mod tasks;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 use std::future::poll_fn;
