@@ -3,8 +3,9 @@
 use std::fmt;
 use std::panic::Location;
 use std::pin::Pin;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, Waker, ready};
 
+use tokio::task::coop;
 use tokio_util::sync::CancellationToken;
 
 use crate::Reason;
@@ -142,7 +143,13 @@ impl Future for Wait {
 
     #[inline]
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<()> {
-        Pin::new(&mut self.0).poll(cx)
+        ready!(Pin::new(&mut self.0).poll(cx));
+        // A `select!` loop that keeps finding us ready must still yield, or the cut cannot stop it.
+        // So we spend tokio's budget, but never wait for it.
+        if let Poll::Ready(unit) = coop::poll_proceed(&mut Context::from_waker(Waker::noop())) {
+            unit.made_progress();
+        }
+        Poll::Ready(())
     }
 }
 

@@ -192,3 +192,22 @@ fn a_task_lost_with_its_runtime_is_named_but_an_aborted_one_is_not() {
     assert_eq!(lost.count, 1);
     assert_eq!(report.exit_code(), 124);
 }
+
+#[test]
+fn a_loop_that_spins_on_a_stage_is_stopped_by_the_cut() {
+    let budget = graceful::Budget::new(ms(100), ms(60_000))
+        .pause(ms(0))
+        .margin(ms(40_000));
+    let report = crate::fixture::threaded(budget).test(async || {
+        graceful::spawn(async {
+            loop {
+                tokio::select! {
+                    () = graceful::stopping() => {}
+                    () = std::future::pending() => {}
+                }
+            }
+        });
+        graceful::testing::shutdown().await
+    });
+    assert_eq!((report.cut.len(), report.stuck.len()), (1, 0), "{report}");
+}
