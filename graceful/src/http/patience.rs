@@ -119,7 +119,6 @@ impl<'a> Patience<'a> {
             linger,
             header_read,
             idle,
-            ..
         } = *self.timeouts;
         let usual = self
             .head_began
