@@ -39,7 +39,8 @@ impl Grace {
             (Some((stated, _)), None, _) => Ok(Self::Stated(stated)),
             (Some((stated, value)), Some((limit, explanation)), _) => {
                 let message = format!(
-                    "`grace` is more than the {limit:?} that the platform allows ({explanation}); remove `grace`, or change the file"
+                    "`grace` is more than the {limit:?} that the platform allows \
+                     ({explanation}); remove `grace`, or change the file"
                 );
                 Ok(Self::Capped(
                     stated,
@@ -60,7 +61,8 @@ impl Grace {
             }
             (None, None, None) => Err(missing(
                 "grace",
-                "the time the platform allows before it kills the process; add, say, `grace = \"30s\"`",
+                "the time the platform allows before it kills the process; add, say, \
+                 `grace = \"30s\"`",
             )),
         }
     }

@@ -121,14 +121,20 @@ impl Hook {
         let timeout = self.timeout.is_some().then(|| {
             quote! {
                 let #hook = match #claim.timeout {
-                    ::core::option::Option::Some(__graceful_timeout) => #hook.timeout(__graceful_timeout),
+                    ::core::option::Option::Some(__graceful_timeout) => {
+                        #hook.timeout(__graceful_timeout)
+                    }
                     ::core::option::Option::None => #hook,
                 };
             }
         });
         quote! {
             #bindings
-            let #hook = #krate::Hook::#constructor(#claim.phase, #claim.name, move |#context: #krate::Context| #body);
+            let #hook = #krate::Hook::#constructor(
+                #claim.phase,
+                #claim.name,
+                move |#context: #krate::Context| #body
+            );
             #(#needs)*
             #timeout
             #hook.order(#claim.order)
@@ -142,7 +148,8 @@ impl Hook {
         );
         let report = (
             "IS_REPORT",
-            "only a hook with `phase = \"telemetry\"` can take `&Report`, which does not exist before then",
+            "only a hook with `phase = \"telemetry\"` can take `&Report`, \
+             which does not exist before then",
         );
         let refused: &[_] = if self.phase == "telemetry" {
             &[context]

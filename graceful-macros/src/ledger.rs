@@ -67,7 +67,10 @@ pub fn check(
             use #ledger::{self as __graceful_ledger, Vacant as _};
             const ROOTS: &[&[__graceful_ledger::Link]] = &[#(#groups),*];
             const COUNT: usize = __graceful_ledger::count(ROOTS, &#selection);
-            #krate::__private::enforce(&#budget, &mut __graceful_ledger::claims::<COUNT>(ROOTS, &#selection));
+            #krate::__private::enforce(
+                &#budget,
+                &mut __graceful_ledger::claims::<COUNT>(ROOTS, &#selection)
+            );
         };
     }
 }

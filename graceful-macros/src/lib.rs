@@ -1,6 +1,8 @@
-//! The attributes of the `graceful` crate, which re-exports them. Depend on that crate, not this one.
+//! The attributes of the `graceful` crate, which re-exports them. Depend on that crate, not this
+//! one.
 //!
-//! Each attribute parses, validates, and emits a call to a public builder. None holds runtime logic.
+//! Each attribute parses, validates, and emits a call to a public builder. None holds runtime
+//! logic.
 
 mod budget;
 mod compilation;
@@ -42,20 +44,24 @@ use crate::entry::Entry;
 /// | Key | Meaning | Default |
 /// |---|---|---|
 /// | `drain` | the longest wait for tracked work | required |
-/// | `grace` | how long the platform waits before it kills the process | required, unless `manifest` gives it |
-/// | `pause` | how long requests are still served after readiness fails | a third of what `drain` and `margin` leave; at most 5 s |
+/// | `grace` | how long the platform waits before it kills | required, or from `manifest` |
+/// | `pause` | how long requests are still served after readiness fails | see below |
 /// | `cleanup` | a cap on the time for hooks after the drain | what is left |
 /// | `margin` | time kept back for the exit; never zero | the lesser of 500 ms and `grace / 10` |
-/// | `signals` | which of `TERM`, `INT`, `HUP`, `QUIT`, `USR1` and `USR2` start a shutdown; `SIG` may come first | `["TERM", "INT"]` |
+/// | `signals` | the signals that start a shutdown | `["TERM", "INT"]` |
 /// | `flavor` | `"multi_thread"` or `"current_thread"` | `"multi_thread"` |
 /// | `worker_threads` | the number of tokio's worker threads | tokio's |
-/// | `only` | the modules or functions whose hooks and workers count, such as `["crate::db", "my_library"]` | all |
+/// | `only` | the modules or functions whose hooks and workers count: `["crate::db"]` | all |
 /// | `skip` | the modules or functions whose hooks do not | none |
-/// | `manifest` | a deployment file to take `grace` from, relative to the package; needs the `manifest` feature | none |
+/// | `manifest` | a deployment file to take `grace` from, relative to the package | none |
 /// | `workload`, `container` | which process in that file this is | needed only if they differ |
 /// | `pre_stop` | the length of a Kubernetes preStop hook that the file does not show | none |
 /// | `key` | the dotted path of the grace period, if the file holds Helm values | none |
 /// | `crate` | the path to `graceful`, if it is renamed or re-exported | `"::graceful"` |
+///
+/// The default `pause` is a third of what `drain` and `margin` leave, and at most 5 s. The signals
+/// are `TERM`, `INT`, `HUP`, `QUIT`, `USR1` and `USR2`; `SIG` may come first. `manifest` needs the
+/// feature of that name.
 ///
 /// A duration is a string such as `"1m 30s"`, `"250ms"` or `"1.5s"`, or a `const` expression of
 /// type `Duration`. The longest is 365 days.
@@ -117,10 +123,14 @@ pub fn main(args: TokenStream, item: TokenStream) -> TokenStream {
 ///
 /// | Key | Meaning | Default |
 /// |---|---|---|
-/// | `phase` | `"stopping"`, `"draining"`, `"flush"`, `"release"`, `"close"` or `"telemetry"`, which run in that order | required |
-/// | `order` | an integer, lowest first; hooks that share a phase and an order run concurrently | `0` |
-/// | `timeout` | a duration above zero, written as for [`main`](macro@main), which the budget must have room for | a share of the unclaimed time |
+/// | `phase` | when it runs | required |
+/// | `order` | an integer, lowest first; equals in a phase run concurrently | `0` |
+/// | `timeout` | how long it may take | a share of the unclaimed time |
 /// | `crate` | the path to `graceful`, if it is renamed or re-exported | `"::graceful"` |
+///
+/// The phases, in order, are `"stopping"`, `"draining"`, `"flush"`, `"release"`, `"close"` and
+/// `"telemetry"`. A timeout is a duration above zero, written as for [`main`](macro@main), and the
+/// budget must have room for it.
 ///
 /// # Parameters
 ///
@@ -159,7 +169,8 @@ pub fn on_shutdown(args: TokenStream, item: TokenStream) -> TokenStream {
     hook::expand(args.into(), item.into()).into()
 }
 
-/// Runs a function once each period, until a shutdown begins. It may be in any module of any linked crate.
+/// Runs a function once each period, until a shutdown begins. It may be in any module of any linked
+/// crate.
 ///
 /// ```standalone_crate
 /// # struct Pool;

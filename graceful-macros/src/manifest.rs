@@ -41,7 +41,8 @@ impl Manifest {
 
     #[cfg(not(feature = "manifest"))]
     fn load(_keys: &Keys, path: &syn::Expr) -> Result<Self> {
-        let message = "`manifest` needs the `manifest` feature; in Cargo.toml, add `features = [\"manifest\"]` to `graceful`";
+        let message = "`manifest` needs the `manifest` feature; in Cargo.toml, \
+            add `features = [\"manifest\"]` to `graceful`";
         Err(Error::new_spanned(path, message))
     }
 
@@ -113,7 +114,8 @@ impl Manifest {
         };
         let wanted: Vec<_> = caught.iter().copied().chain([signal.as_str()]).collect();
         let message = format!(
-            "{}: the program is stopped with SIG{signal} ({setting}), which it does not catch; set `signals = {wanted:?}`",
+            "{}: the program is stopped with SIG{signal} ({setting}), \
+             which it does not catch; set `signals = {wanted:?}`",
             self.name,
         );
         Err(Error::new(self.span, message))

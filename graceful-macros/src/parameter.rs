@@ -147,7 +147,8 @@ fn option_of(ty: &Type) -> Option<&Type> {
 
 fn lent(reference: &TypeReference) -> Result<&Type> {
     if let Some(token) = &reference.mutability {
-        let message = "provided state is shared, so it cannot be `&mut`; take `&T`, and keep what changes in a `Mutex`";
+        let message = "provided state is shared, so it cannot be `&mut`; take `&T`, \
+            and keep what changes in a `Mutex`";
         return Err(Error::new_spanned(token, message));
     }
     match &reference.lifetime {

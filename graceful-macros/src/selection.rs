@@ -61,7 +61,8 @@ fn module_path(value: &Expr) -> Result<String> {
             .iter()
             .any(|segment| segment == "self" || segment == "super")
     {
-        let message = "expected a quoted path that starts at a crate, such as \"crate::db\" or \"my_library::db\"";
+        let message = "expected a quoted path that starts at a crate, \
+            such as \"crate::db\" or \"my_library::db\"";
         return Err(Error::new_spanned(value, message));
     }
     Ok(segments.join("::"))
@@ -71,7 +72,8 @@ fn module_path(value: &Expr) -> Result<String> {
 fn resolved(krate: &Path, path: &str) -> TokenStream {
     match path.strip_prefix("crate") {
         Some(rest) if rest.is_empty() || rest.starts_with("::") => quote!({
-            const PATH: #krate::__private::CratePath = #krate::__private::CratePath::new(::core::module_path!(), #rest);
+            const PATH: #krate::__private::CratePath =
+                #krate::__private::CratePath::new(::core::module_path!(), #rest);
             #krate::__private::CratePath::text(&const { PATH.bytes::<{ PATH.size() }>() })
         }),
         _ => quote!(#path),

@@ -10,7 +10,8 @@ use crate::function::Function;
 use crate::keys::{self, Keys};
 
 const KEYS: &[&str] = &["every", "immediately", "crate"];
-const ONLY_HOOKS: &str = "only a hook can take this; a worker takes `&T` or `Option<&T>`, for a value given to `graceful::provide`";
+const ONLY_HOOKS: &str = "only a hook can take this; a worker takes `&T` or `Option<&T>`, \
+    for a value given to `graceful::provide`";
 
 /// The function as it was written, and then its registration or one error.
 pub fn expand(args: TokenStream, item: TokenStream) -> TokenStream {
@@ -89,7 +90,12 @@ impl Worker {
             const __GRACEFUL_PERIOD: ::core::time::Duration = #period;
             fn __graceful_build() -> #krate::__private::Declaration {
                 #bindings
-                let #worker = #krate::__private::Declaration::#declare(#name, __GRACEFUL_PERIOD, #immediately, move || #run);
+                let #worker = #krate::__private::Declaration::#declare(
+                    #name,
+                    __GRACEFUL_PERIOD,
+                    #immediately,
+                    move || #run
+                );
                 #(#needs)*
                 #worker
             }

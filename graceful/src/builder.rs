@@ -114,7 +114,8 @@ impl Builder {
     ///
     /// # Panics
     ///
-    /// If the budget does not fit, or if the shutdown was not clean and `test` never asked for its report.
+    /// If the budget does not fit, or if the shutdown was not clean and `test` never asked for its
+    /// report.
     #[track_caller]
     pub fn test<F, Fut>(self, test: F) -> Fut::Output
     where

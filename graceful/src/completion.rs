@@ -25,7 +25,8 @@ const MOST_CAUSES: usize = 32;
 #[diagnostic::on_unimplemented(
     message = "a hook or worker cannot return `{Self}`",
     label = "must be `()`, or a `Result` whose error can be reported",
-    note = "the error may be any `std::error::Error`, a `Box<dyn Error>`, an `anyhow::Error` or a string"
+    note = "the error may be any `std::error::Error`, a `Box<dyn Error>`, \
+        an `anyhow::Error` or a string"
 )]
 pub trait Completion<Marker> {
     #[doc(hidden)]

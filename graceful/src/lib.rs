@@ -22,19 +22,37 @@
 //!
 //! # The sequence
 //!
-//! | Stage | Starts | What happens | Hooks |
-//! |---|---|---|---|
-//! | stopping | a signal, [`shutdown`], or `main` ending | readiness fails; requests are still served | `stopping` |
-//! | draining | after `pause` | intake stops; tracked work finishes, for at most `drain` | `draining` |
-//! | cut | only at the drain deadline | tracked tasks are cancelled | |
-//! | cleanup | as soon as the drain ends | each phase in turn | `flush`, `release`, `close` |
-//! | exit | | the [`Report`] is logged; provided values drop, newest first | `telemetry` |
+//! | Stage | Starts | What happens |
+//! |---|---|---|
+//! | stopping | a signal, [`shutdown`], or `main` ending | readiness fails; `stopping` hooks run |
+//! | draining | after `pause` | intake stops; `draining` hooks run; tracked work finishes |
+//! | cut | only after `drain` has run out | tracked tasks are cancelled |
+//! | cleanup | as soon as the drain ends | `flush`, `release` and `close` hooks run, in turn |
+//! | exit | | the [`Report`] is logged; `telemetry` hooks run; provided values drop |
 //!
-//! Tracked work is `main`'s body, and whatever goes through [`spawn`], [`spawn_blocking`], [`guard`],
-//! [`service`], [`every`], [`queue`] or `http::serve`. A task from `tokio::spawn` is not tracked.
+//! Requests are still served during the pause.
+//!
+//! Tracked work is `main`'s body, and whatever goes through [`spawn`], [`spawn_blocking`],
+//! [`guard`], [`service`], [`every`], [`queue`] or `http::serve`. A task from `tokio::spawn` is not
+//! tracked.
 //!
 //! The functions here are free, like `tokio::spawn`. Outside [`main`] and [`test`](macro@test) they
-//! act on a lifecycle that never stops and keeps nothing, so handlers still work under `#[tokio::test]`.
+//! act on a lifecycle that never stops and keeps nothing, so handlers still work under
+//! `#[tokio::test]`.
+//!
+//! # Features
+//!
+//! None is on by default.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `http` | the `http` module: `serve` for any tower service, and probes |
+//! | `axum` | `http`, with route names in the report, `ConnectInfo` and WebSockets |
+//! | `tonic` | `http`, with gRPC health and deadlines |
+//! | `rustls` | `http`, with TLS |
+//! | `manifest` | the `manifest` key of [`main`], which takes `grace` from a deployment file |
+//! | `systemd` | notifying systemd of readiness and of each stage |
+//! | `test-util` | tokio's paused clock, for `start_paused` in [`test`](macro@test) |
 
 #![warn(missing_docs, missing_debug_implementations)]
 

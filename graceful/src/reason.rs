@@ -50,7 +50,8 @@ impl fmt::Display for Signal {
 pub enum Reason {
     /// The process was signalled.
     Signal(Signal),
-    /// Windows is closing the console or shutting down. It allows about 5 s, so cleanup starts at once.
+    /// Windows is closing the console or shutting down. It allows about 5 s, so cleanup starts at
+    /// once.
     ConsoleClosed,
     /// [`shutdown`](crate::shutdown) was called, from this place.
     Requested(&'static Location<'static>),

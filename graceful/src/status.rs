@@ -80,7 +80,8 @@ pub fn is_draining() -> bool {
 
 /// Completes when a shutdown begins, or at once if one has.
 ///
-/// Requests are still arriving then; to stop taking them, wait for [`draining`].
+/// Requests are still arriving then; to stop taking them, wait for [`draining`]. It is cancel-safe:
+/// see [`Wait`].
 ///
 /// ```
 /// # async fn refresh_cache() {}
@@ -97,6 +98,8 @@ pub fn stopping() -> Wait {
 }
 
 /// Completes when the pause is over and intake should stop, or at once if it is.
+///
+/// It is cancel-safe: see [`Wait`].
 ///
 /// ```
 /// # async fn handle(_: String) {}
@@ -135,6 +138,14 @@ pub fn draining_token() -> CancellationToken {
 ///
 /// It is cancel-safe: dropping it loses nothing, and a new one still sees the stage. It is not
 /// tracked work, and may be polled again after it completes.
+///
+/// ```
+/// struct Consumer {
+///     until: graceful::Wait,
+/// }
+///
+/// let consumer = Consumer { until: graceful::draining() };
+/// ```
 #[must_use = "futures do nothing unless awaited"]
 pub struct Wait(Reached<Handle>);
 

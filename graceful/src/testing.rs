@@ -5,7 +5,8 @@
 //! production, with two differences: async hooks are polled on the test's thread, so that a paused
 //! clock can drive them, and the test's body is not tracked work, so that it can await the report.
 //!
-//! A test that ends without calling [`shutdown`] is shut down all the same, and fails if that is not clean.
+//! A test that ends without calling [`shutdown`] is shut down all the same, and fails if that is
+//! not clean.
 
 use std::panic::{Location, resume_unwind};
 use std::pin::Pin;

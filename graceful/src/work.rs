@@ -18,7 +18,8 @@ const LARGE_FUTURE: usize = if cfg!(debug_assertions) { 2048 } else { 16384 };
 ///
 /// The task is tracked from this call until its future is dropped. If it is still running at the
 /// drain deadline it is cancelled, and the report names this call site. Dropping the handle
-/// detaches the task, which stays tracked.
+/// detaches the task, which stays tracked. As in tokio, the cut takes effect when the task next
+/// yields.
 ///
 /// From a plain thread, or from a current-thread runtime other than `main`'s, the task goes to
 /// `main`'s runtime, which outlasts the drain.
@@ -83,6 +84,7 @@ fn spawn_late<T: Send + 'static>(
 ///
 /// It is tracked as with [`spawn`], but a job that has started cannot be stopped. At the drain
 /// deadline it is named in the report, and goes on beside the hooks until the process must exit.
+/// Dropping the handle detaches the job, which stays tracked.
 ///
 /// ```
 /// # async fn example() -> Result<(), tokio::task::JoinError> {
@@ -155,6 +157,16 @@ fn guard_late(site: Site) -> Result<Guard, Refused> {
 }
 
 /// Holds the drain open until it is dropped, on any thread. See [`guard`].
+///
+/// ```
+/// let guard = graceful::guard()?;
+/// let thread = std::thread::spawn(move || {
+///     println!("the drain waits for this");
+///     drop(guard);
+/// });
+/// # thread.join().unwrap();
+/// # Ok::<(), graceful::Refused>(())
+/// ```
 #[must_use = "dropping a guard ends its hold on the drain"]
 pub struct Guard {
     _hold: Hold,
@@ -167,6 +179,13 @@ impl fmt::Debug for Guard {
 }
 
 /// The error from [`guard`]: the drain is over, so no more work is admitted.
+///
+/// ```
+/// match graceful::guard() {
+///     Ok(_guard) => println!("handled"),
+///     Err(refused) => println!("left for another instance: {refused}"),
+/// }
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Refused(());
 

@@ -17,7 +17,8 @@ use crate::{Completion, Reason};
 /// How long `main` may take between dropping its locals and beginning the shutdown.
 const MAIN_RETURNING: Duration = Duration::from_secs(1);
 
-/// Spawns a tracked task that takes in work, such as a consumer, and returns at [`draining`](crate::draining).
+/// Spawns a tracked task that takes in work, such as a consumer, and returns at
+/// [`draining`](crate::draining).
 ///
 /// If it fails or panics, or returns before any shutdown has begun, the program shuts down with
 /// exit code 1. If it outlasts the drain it is cut, and named in the report. Dropping the handle

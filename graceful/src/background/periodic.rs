@@ -13,7 +13,8 @@ use crate::budget::LONGEST;
 use crate::lifecycle::Handle;
 use crate::stage::Stage;
 
-/// Calls `run` once each `period`, until a shutdown begins: what [`#[worker]`](macro@crate::worker) declares.
+/// Calls `run` once each `period`, until a shutdown begins: what [`#[worker]`](macro@crate::worker)
+/// declares.
 ///
 /// The first run is after one period. Runs never overlap, and periods that a long run covers are
 /// skipped, not made up. An error or a panic is logged, and the next run still comes.
@@ -24,7 +25,8 @@ use crate::stage::Stage;
 /// ```
 /// # async fn refresh_rates() -> std::io::Result<()> { Ok(()) }
 /// # async fn example() {
-/// let worker = graceful::every("rates", std::time::Duration::from_secs(60), refresh_rates).immediately();
+/// let minute = std::time::Duration::from_secs(60);
+/// let worker = graceful::every("rates", minute, refresh_rates).immediately();
 /// // If it is no longer wanted:
 /// worker.stop().await;
 /// # }
@@ -46,7 +48,8 @@ where
     schedule(&name.into(), period, move |_| run())
 }
 
-/// [`every`], for runs that may outlive their future. The report names one while its argument lives.
+/// [`every`], for runs that may outlive their future. The report names one while its argument
+/// lives.
 #[track_caller]
 pub(super) fn schedule<F, Fut, Marker: 'static>(name: &str, period: Duration, mut run: F) -> Worker
 where
@@ -88,7 +91,8 @@ where
     worker
 }
 
-/// The first beat after `ended`. A run that started very late sets a new beat, lest the next crowd it.
+/// The first beat after `ended`. A run that started very late sets a new beat, lest the next crowd
+/// it.
 fn next_due(due: Instant, started: Instant, ended: Instant, period: Duration) -> Instant {
     let beat = if started - due > period / 2 {
         started
@@ -100,6 +104,13 @@ fn next_due(due: Instant, started: Instant, ended: Instant, period: Duration) ->
 }
 
 /// A worker from [`every`]. Dropping this does not stop it.
+///
+/// ```
+/// async fn on_leadership_lost(compactor: &graceful::Worker) {
+///     compactor.stop().await;
+///     println!("no run is under way, and none will start");
+/// }
+/// ```
 #[derive(Clone, Debug)]
 pub struct Worker(Arc<Control>);
 

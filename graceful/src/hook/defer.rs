@@ -36,6 +36,11 @@ where
 }
 
 /// A hook from [`defer`]. Dropping this keeps the hook.
+///
+/// ```
+/// let goodbye = graceful::defer(graceful::Phase::Close, "goodbye", || async {});
+/// assert!(goodbye.withdraw());
+/// ```
 pub struct Deferred {
     lifecycle: Handle,
     /// `None` if the hook was not kept.

@@ -26,7 +26,8 @@ pub(crate) enum Body {
 /// A function to run during a shutdown: what [`#[on_shutdown]`](crate::on_shutdown) declares.
 ///
 /// It does nothing until it is given to [`Builder::hook`](crate::Builder::hook). It then runs once,
-/// on a thread of its own, where timers and new I/O work even if the application's runtime is stuck.
+/// on a thread of its own, where timers and new I/O work even if the application's runtime is
+/// stuck.
 ///
 /// ```
 /// use std::time::Duration;

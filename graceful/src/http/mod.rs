@@ -5,12 +5,12 @@
 //!
 //! | At shutdown | What happens |
 //! |---|---|
-//! | a busy keep-alive connection | from `stopping` on, responses say `Connection: close`; HTTP/2 gets GOAWAY |
+//! | a busy keep-alive connection | from `stopping` on, `Connection: close` or GOAWAY |
 //! | the kernel's accept queue | it is emptied at `draining`, and then the listener closes |
 //! | a connection with no request | it closes after 500 ms without a byte |
 //! | server-sent events answering a `GET` | the stream ends between events; see [`LetFinish`] |
 //! | any other body, or a WebSocket | it may finish; at the cut it is broken off |
-//! | a handler still running at the cut | it is dropped before any hook, and named by method and route |
+//! | a handler running at the cut | it is dropped before any hook, and named by method and route |
 
 mod accept;
 mod app;

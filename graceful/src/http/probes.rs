@@ -64,21 +64,25 @@ pub async fn liveness() -> (StatusCode, &'static str) {
 pub fn serve_probes(listener: impl Into<Listener>) -> io::Result<()> {
     let (listener, watched) = (listener.into(), Handle::current());
     let (sender, started) = std::sync::mpsc::channel();
-    thread::Builder::new().name("graceful-probes".to_owned()).spawn(move || {
-        let runtime = match runtime::Builder::new_current_thread().enable_all().build() {
-            Ok(runtime) => runtime,
-            Err(error) => return drop(sender.send(error)),
-        };
-        drop(sender);
-        // Served under a lifecycle that never starts, so that nothing here is drained.
-        Handle::separate().make_current();
-        runtime.block_on(async {
-            tokio::select! {
-                Err(error) = serve(listener, Probes(watched.clone())) => tracing::error!(target: "graceful", %error, "cannot serve probes"),
-                () = watched.at(Stage::Teardown), if watched.is_test() => {}
-            }
-        });
-    })?;
+    thread::Builder::new()
+        .name("graceful-probes".to_owned())
+        .spawn(move || {
+            let runtime = match runtime::Builder::new_current_thread().enable_all().build() {
+                Ok(runtime) => runtime,
+                Err(error) => return drop(sender.send(error)),
+            };
+            drop(sender);
+            // Served under a lifecycle that never starts, so that nothing here is drained.
+            Handle::separate().make_current();
+            runtime.block_on(async {
+                tokio::select! {
+                    Err(error) = serve(listener, Probes(watched.clone())) => {
+                        tracing::error!(target: "graceful", %error, "cannot serve probes");
+                    }
+                    () = watched.at(Stage::Teardown), if watched.is_test() => {}
+                }
+            });
+        })?;
     started.recv().map_or(Ok(()), Err)
 }
 

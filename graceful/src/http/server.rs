@@ -19,7 +19,8 @@ use super::{App, Executor, Listener, accept, connection};
 use crate::budget::LONGEST;
 use crate::lifecycle::Handle;
 
-/// Serves `app` over HTTP/1.1 and HTTP/2 until the drain, and completes when its connections are done.
+/// Serves `app` over HTTP/1.1 and HTTP/2 until the drain, and completes when its connections are
+/// done.
 ///
 /// Awaiting it calls [`ready`](crate::ready). Call it once for each listener, and join the futures.
 ///
@@ -33,8 +34,13 @@ use crate::lifecycle::Handle;
 /// }
 /// ```
 ///
-/// Dropping the future closes the listener at once, which resets connections in its queue. Those
-/// already accepted go on, and are still drained.
+/// # Cancel safety
+///
+/// It is not cancel-safe. Dropping the future closes the listener at once, which resets connections
+/// in its queue. Those already accepted go on, and are still drained.
+///
+/// As with any hyper server, a handler is dropped if its client hangs up. Give a write that must
+/// finish to [`spawn`](crate::spawn).
 ///
 /// # Errors
 ///
@@ -51,6 +57,8 @@ pub fn serve<A: App<Marker>, Marker>(listener: impl Into<Listener>, app: A) -> S
 }
 
 /// A server from [`serve`], with its settings. Await it to start.
+///
+/// Dropping it, or its future, closes the listener. So it is not cancel-safe: see [`serve`].
 ///
 /// ```
 /// use std::time::Duration;
@@ -180,7 +188,8 @@ impl<A: App<Marker>, Marker: 'static> IntoFuture for Serve<A, Marker> {
                     Exchanges::new(app.for_connection(peer), peer, traffic),
                 );
             };
-            // On a worker, a new connection starts without a hop between threads, as it would need from `main`.
+            // On a worker, a new connection starts without a hop between threads, as it would need
+            // from `main`.
             let task = AbortOnDrop(accepting.spawn(accept::run(lifecycle, listener, admit)));
             task.join().await?;
             let _ = unused.await;

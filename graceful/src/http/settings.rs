@@ -27,7 +27,8 @@ pub(super) struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         let mut hyper = auto::Builder::new(Executor(()));
-        // hyper's header timeout also closes idle connections, in a race with a balancer's next request.
+        // hyper's header timeout also closes idle connections, in a race with a balancer's next
+        // request.
         hyper
             .http1()
             .timer(TokioTimer::new())
@@ -39,7 +40,8 @@ impl Default for Settings {
         let timeouts = Timeouts {
             linger: LINGER,
             header_read: Duration::from_secs(30),
-            // Above the 10 minutes for which Google's balancers keep a connection, so that they close first.
+            // Above the 10 minutes for which Google's balancers keep a connection, so that they
+            // close first.
             idle: Duration::from_secs(15 * 60),
         };
         Self {
@@ -51,7 +53,14 @@ impl Default for Settings {
     }
 }
 
-/// Runs each HTTP/2 stream as tracked work. It is named only in [`Serve::hyper`](super::Serve::hyper).
+/// Runs each HTTP/2 stream as tracked work. It is named only in
+/// [`Serve::hyper`](super::Serve::hyper).
+///
+/// ```
+/// fn tune(builder: &mut hyper_util::server::conn::auto::Builder<graceful::http::Executor>) {
+///     builder.http2().max_concurrent_streams(1000);
+/// }
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Executor(());
 

@@ -2,7 +2,8 @@
 
 use socket2::SockRef;
 
-/// Bytes that are sent but unacknowledged do not count, so a dead peer's last GOAWAY holds nothing up.
+/// Bytes that are sent but unacknowledged do not count, so a dead peer's last GOAWAY holds nothing
+/// up.
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
 pub(super) fn has_unsent(socket: &SockRef<'_>) -> bool {

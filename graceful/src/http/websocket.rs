@@ -16,7 +16,8 @@ use super::settings::LINGER;
 use crate::track::{Kind, Site};
 use crate::{Wait, draining, is_draining, lifecycle};
 
-/// Wraps a handler for axum's `on_upgrade`, so that it is tracked and closes with 1001 at `draining`.
+/// Wraps a handler for axum's `on_upgrade`, so that it is tracked and closes with 1001 at
+/// `draining`.
 ///
 /// The close goes out when the handler next reads, so a message in hand is answered first. The
 /// handler then gets whatever the peer had already sent, and `None`. A handler that never reads
@@ -138,9 +139,16 @@ impl Session {
     }
 }
 
-/// axum's `WebSocket`, as [`websocket`] hands it over. It is a `Stream` and a `Sink`, so it can be split.
+/// axum's `WebSocket`, as [`websocket`] hands it over. It is a `Stream` and a `Sink`, so it can be
+/// split.
 ///
 /// Dropping it closes the socket: with 1001 during the drain, once the handler has returned.
+///
+/// ```
+/// async fn greet(mut socket: graceful::http::WebSocket) -> Result<(), axum::Error> {
+///     socket.send("hello".into()).await
+/// }
+/// ```
 pub struct WebSocket(Option<(Box<Session>, oneshot::Sender<Box<Session>>)>);
 
 impl WebSocket {
@@ -153,7 +161,8 @@ impl WebSocket {
         poll_fn(|cx| self.session().poll_next(cx)).await
     }
 
-    /// Sends `message`. If the future is dropped, the message may or may not be sent.
+    /// Sends `message`. This is not cancel-safe: if the future is dropped, the message may or may
+    /// not be sent.
     ///
     /// # Errors
     ///

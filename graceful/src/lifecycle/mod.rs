@@ -165,7 +165,8 @@ impl Lifecycle {
     pub fn note_never_ran(&self, worker: &str) {
         if self.reason.get() == Some(&Reason::MainReturned) {
             let note = format!(
-                "main returned before {worker} had run; to keep it going, end main with `graceful::draining().await`"
+                "main returned before {worker} had run; to keep it going, \
+                 end main with `graceful::draining().await`"
             );
             self.incidents.lock().notes.push(note);
         }

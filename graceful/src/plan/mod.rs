@@ -27,7 +27,8 @@ impl Plan {
     pub fn new(budget: Budget, selection: Selection, mut hooks: Vec<Hook>) -> Result<Self, String> {
         if let Some(path) = selection.unmatched() {
             return Err(format!(
-                "`only` lists `{path}`, which holds no hook or worker; to take none, write `only = []`"
+                "`only` lists `{path}`, which holds no hook or worker; to take none, \
+                 write `only = []`"
             ));
         }
         hooks.extend(selection.hooks());

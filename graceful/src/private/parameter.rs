@@ -58,7 +58,8 @@ impl<T: ?Sized + Send + Sync + 'static> State for T {
 #[diagnostic::on_unimplemented(
     message = "a hook cannot take `{Self}` by value",
     label = "provided state is shared, so take a reference",
-    note = "a hook's parameters are `&T` or `Option<&T>`, for a value given to `graceful::provide`, and `graceful::Context`"
+    note = "a hook's parameters are `&T` or `Option<&T>`, \
+        for a value given to `graceful::provide`, and `graceful::Context`"
 )]
 pub trait ByValue: Sized {
     const PARAMETER: Parameter<Self>;

@@ -6,7 +6,8 @@
 #[diagnostic::on_unimplemented(
     message = "`start_paused` needs the `test-util` feature",
     label = "tokio's clock cannot be paused without it",
-    note = "under `[dev-dependencies]`, add `features = [\"test-util\"]` to `graceful` or to `tokio`"
+    note = "under `[dev-dependencies]`, \
+        add `features = [\"test-util\"]` to `graceful` or to `tokio`"
 )]
 pub trait TestUtil {}
 

@@ -22,7 +22,8 @@ use crate::plan::Plan;
 use crate::sequence::{Host, Sequence};
 use crate::stage::Stage;
 
-/// Catches `signals` and starts the supervisor. It logs the plan when `subscribed` is sent, or else at `ready`.
+/// Catches `signals` and starts the supervisor. It logs the plan when `subscribed` is sent, or else
+/// at `ready`.
 pub(super) fn start(
     plan: Plan,
     signals: &[Signal],

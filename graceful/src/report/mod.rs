@@ -69,7 +69,8 @@ impl Report {
         }
     }
 
-    /// Whether the shutdown lost nothing and nothing in it failed. What `main` returned is no part of that.
+    /// Whether the shutdown lost nothing and nothing in it failed. What `main` returned is no part
+    /// of that.
     pub fn is_clean(&self) -> bool {
         self.own_code() == 0
     }
@@ -118,6 +119,12 @@ impl Report {
 }
 
 /// Time used against time allowed. See [`Report`].
+///
+/// ```
+/// fn drain_headroom(report: &graceful::Report) -> std::time::Duration {
+///     report.drain.budget.saturating_sub(report.drain.used)
+/// }
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Usage {
@@ -128,6 +135,14 @@ pub struct Usage {
 }
 
 /// Work of one name or call site. See [`Report`].
+///
+/// ```
+/// fn show_losses(report: &graceful::Report) {
+///     for graceful::Tally { name, count, .. } in &report.cut {
+///         println!("lost {count} of {name}");
+///     }
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Tally {
@@ -156,6 +171,12 @@ impl Tally {
 }
 
 /// One hook's turn. See [`Report`].
+///
+/// ```
+/// fn slowest(report: &graceful::Report) -> Option<&graceful::HookRun> {
+///     report.hooks.iter().max_by_key(|hook| hook.took)
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct HookRun {
@@ -170,6 +191,12 @@ pub struct HookRun {
 }
 
 /// How a hook ended. See [`Report`].
+///
+/// ```
+/// fn any_timed_out(report: &graceful::Report) -> bool {
+///     report.hooks.iter().any(|hook| hook.outcome == graceful::Outcome::TimedOut)
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Outcome {

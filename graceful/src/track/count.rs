@@ -36,7 +36,8 @@ impl Shard {
     /// Returns false if the change must be made under the lock instead.
     ///
     /// The change and the test for [`GATHERED`] are one atomic step, so `gather` either collects
-    /// the change or is seen by it. Release hands the work's writes to `gather`, and so to the hooks.
+    /// the change or is seen by it. Release hands the work's writes to `gather`, and so to the
+    /// hooks.
     #[inline(always)]
     pub fn add(&self, site: Site, change: isize) -> bool {
         let home = &self.slots[site.number() % SITES_PER_THREAD];

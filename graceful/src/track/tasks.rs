@@ -37,7 +37,8 @@ impl List {
             return task.abort();
         }
         let (queue, mut live) = (&mut handles.queue, 0);
-        // A short list frees about one task for each spawn, whose memory the allocator reuses at once.
+        // A short list frees about one task for each spawn, whose memory the allocator reuses at
+        // once.
         let pace = (LIVE_PER_SWEEP + queue.len() / MOST_PER_SWEEP).min(MOST_PER_SWEEP);
         for _ in 0..pace.min(queue.len().saturating_sub(SHORTEST_SWEPT)) {
             if let Some(oldest) = queue.pop_front().filter(|task| !task.is_finished()) {
