@@ -77,8 +77,7 @@ impl Declared {
         })
     }
 
-    /// Refuses references that no call to `provide` could satisfy: each a const of `Identity`, and
-    /// why.
+    /// Refuses references that `provide` cannot satisfy: each a const of `Identity`, and why.
     pub fn refuse_references(&self, refused: &[(&str, &str)]) -> TokenStream {
         let checks = self.parameters.iter().flat_map(|parameter| {
             refused.iter().filter_map(|(test, message)| {

@@ -1,8 +1,6 @@
-//! The attributes of the `graceful` crate, which re-exports them. Depend on that crate, not this
-//! one.
+//! The attributes of the `graceful` crate, which re-exports them. Depend on it, not on this one.
 //!
-//! Each attribute parses, validates, and emits a call to a public builder. None holds runtime
-//! logic.
+//! Each attribute parses, validates, and emits a call to a public builder. None has runtime logic.
 
 mod budget;
 mod compilation;
@@ -169,8 +167,7 @@ pub fn on_shutdown(args: TokenStream, item: TokenStream) -> TokenStream {
     hook::expand(args.into(), item.into()).into()
 }
 
-/// Runs a function once each period, until a shutdown begins. It may be in any module of any linked
-/// crate.
+/// Runs a function once each period, until a shutdown begins. It may be in any linked crate.
 ///
 /// ```standalone_crate
 /// # struct Pool;

@@ -15,8 +15,7 @@ pub(crate) enum Job {
 
 /// No method may wait for the user's code, which includes a `tracing` subscriber.
 pub(crate) trait Host: 'static {
-    /// Starts `job`, which will be waited for no longer than `limit`. Dropping the future abandons
-    /// it.
+    /// Starts `job`, which is waited for no longer than `limit`. Dropping the future abandons it.
     fn start(&self, job: Job, limit: Duration) -> LocalFuture<Outcome>;
 
     /// Called when a job has been abandoned, and may have left its runtime stuck.

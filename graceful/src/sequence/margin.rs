@@ -11,8 +11,7 @@ impl Margin {
         self.0 / 4
     }
 
-    /// How late hooks may run before their timeouts are shortened. Timers fire late, and that adds
-    /// up.
+    /// How late hooks may run before their timeouts are shortened. Late timers add up.
     pub fn slack(self) -> Duration {
         self.0 / 16
     }

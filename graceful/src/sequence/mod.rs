@@ -163,8 +163,8 @@ impl<H: Host> Sequence<H> {
             _ => warn!(target: "graceful", ?took, count, "the drain ended with work unfinished"),
         });
         if cut.iter().any(|work| work.name == MAIN) && !lifecycle.hurry.is_cancelled() {
-            let note = "main used up the drain; \
-                unless it was waiting for other work that was cut, make it return at `graceful::draining()`";
+            let note = "main used up the drain; unless it was waiting for other work that was \
+                cut, make it return at `graceful::draining()`";
             report.notes.push(note.to_owned());
         }
         report.stuck = lifecycle.outstanding();
