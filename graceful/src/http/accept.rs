@@ -11,7 +11,6 @@ use crate::lifecycle::Handle;
 use crate::stage::Stage;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(5);
-const LONGEST_BACKOFF: Duration = Duration::from_millis(100);
 /// Clients that connect as fast as we accept must not keep the listener open.
 const MOST_AT_CLOSE: usize = 1 << 16;
 const LONGEST_CLOSE: Duration = Duration::from_secs(1);
@@ -20,6 +19,7 @@ const LONGEST_CLOSE: Duration = Duration::from_secs(1);
 pub(super) async fn run(
     lifecycle: Handle,
     listener: Listening,
+    longest_backoff: Duration,
     mut admit: impl FnMut(Accepted),
 ) -> io::Result<()> {
     let accepting = async {
@@ -39,7 +39,7 @@ pub(super) async fn run(
                     }
                     let wait = backoff
                         .map_or(FIRST_BACKOFF, |last| last * 2)
-                        .min(LONGEST_BACKOFF);
+                        .min(longest_backoff);
                     sleep(*backoff.insert(wait)).await;
                 }
             }

@@ -119,6 +119,7 @@ impl<'a> Patience<'a> {
             linger,
             header_read,
             idle,
+            ..
         } = *self.timeouts;
         let usual = self
             .head_began

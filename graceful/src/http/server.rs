@@ -120,6 +120,13 @@ impl<A, Marker> Serve<A, Marker> {
         self
     }
 
+    /// Sets the longest wait after `accept` fails. Waits start at 5 ms and double. The default
+    /// is 100 ms.
+    pub fn accept_backoff(mut self, longest: Duration) -> Self {
+        self.settings.timeouts.accept_backoff = longest.clamp(Duration::from_millis(1), LONGEST);
+        self
+    }
+
     /// Changes hyper's own settings. hyper ignores `http1_only` and `http2_only` where upgrades
     /// are served, as they are here.
     pub fn hyper(mut self, configure: impl FnOnce(&mut auto::Builder<Executor>)) -> Self {
@@ -171,7 +178,7 @@ impl<A: App<Marker>, Marker: 'static> IntoFuture for Serve<A, Marker> {
                 routes: app.prepare(),
                 _in_use: in_use,
             });
-            let settings = Arc::new(settings);
+            let (backoff, settings) = (settings.timeouts.accept_backoff, Arc::new(settings));
             let mut inherits_nodelay = false;
             let admit = move |(stream, peer): Accepted| {
                 inherits_nodelay = inherits_nodelay || stream.ensure_nodelay();
@@ -190,7 +197,8 @@ impl<A: App<Marker>, Marker: 'static> IntoFuture for Serve<A, Marker> {
             };
             // On a worker, a new connection starts without a hop between threads, as it would need
             // from `main`.
-            let task = AbortOnDrop(accepting.spawn(accept::run(lifecycle, listener, admit)));
+            let task =
+                AbortOnDrop(accepting.spawn(accept::run(lifecycle, listener, backoff, admit)));
             task.join().await?;
             let _ = unused.await;
             Ok(())

@@ -15,6 +15,7 @@ pub(super) struct Timeouts {
     pub linger: Duration,
     pub header_read: Duration,
     pub idle: Duration,
+    pub accept_backoff: Duration,
 }
 
 pub(super) struct Settings {
@@ -43,6 +44,7 @@ impl Default for Settings {
             // Above the 10 minutes for which Google's balancers keep a connection, so that they
             // close first.
             idle: Duration::from_secs(15 * 60),
+            accept_backoff: Duration::from_millis(100),
         };
         Self {
             timeouts,

@@ -73,7 +73,11 @@ async fn the_longest_timeouts_are_accepted() {
     let server = serve(listener(), hello())
         .linger(Duration::MAX)
         .idle_timeout(Duration::MAX);
-    let address = launch(server.header_read_timeout(Duration::MAX));
+    let address = launch(
+        server
+            .header_read_timeout(Duration::MAX)
+            .accept_backoff(Duration::MAX),
+    );
     Client::connect(address).await.greet().await;
 }
 
