@@ -75,7 +75,7 @@ impl<T> Backlog<T> {
         start: impl FnOnce(Hold, Consumer<T>),
     ) -> Result<(), TrySendError<T>> {
         let mut state = self.state.lock();
-        // The report counts jobs under this lock, after the queue closes. So none slips in uncounted.
+        // The report counts jobs under this lock after the queue closes, so none slips in unseen.
         if self.is_closed() {
             return Err(TrySendError::Closed(job));
         }
@@ -197,7 +197,7 @@ impl<T> Consumer<T> {
         let Poll::Ready(budget) = budget else {
             return Poll::Pending;
         };
-        // The cut is coming for this task. It takes effect only at a yield, which a job may never reach.
+        // The cut is coming, but takes effect only at a yield, which a job may never reach.
         if self.backlog.is_closed() {
             return Poll::Pending;
         }

@@ -74,6 +74,13 @@ where
 }
 
 /// Sends jobs to a [`queue`]. Dropping every clone loses no job that was sent.
+///
+/// ```
+/// /// Sheds load rather than waiting for room.
+/// fn accept(mail: &graceful::Queue<String>, letter: String) -> u16 {
+///     if mail.try_send(letter).is_ok() { 202 } else { 503 }
+/// }
+/// ```
 pub struct Queue<T>(Arc<Intake<T>>);
 
 struct Intake<T> {
@@ -82,7 +89,7 @@ struct Intake<T> {
 }
 
 impl<T> Queue<T> {
-    /// Lets up to `limit` jobs run at once. They are still taken in order. Set it before sending any.
+    /// Lets up to `limit` jobs run at once. They are still taken in order. Set it before sending.
     ///
     /// # Panics
     ///
@@ -120,7 +127,10 @@ impl<T> Queue<T> {
         let _hold = backlog.lifecycle().hold();
         tokio::select! {
             biased;
-            () = backlog.place() => backlog.push(job, true, &self.0.start).map_err(|error| SendError(error.into_inner())),
+            () = backlog.place() => {
+                let pushed = backlog.push(job, true, &self.0.start);
+                pushed.map_err(|error| SendError(error.into_inner()))
+            }
             () = backlog.lifecycle().at(Stage::Drained) => Err(SendError(job)),
         }
     }
