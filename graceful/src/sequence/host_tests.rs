@@ -127,10 +127,11 @@ async fn a_forced_exit_spares_the_hooks_and_leaves_half_the_margin() {
 #[tokio::test(start_paused = true)]
 async fn a_closed_console_only_ever_shortens_the_budget() {
     let close = |life: &Handle| life.begin(Reason::ConsoleClosed);
-    for (grace, margin, kept) in [(30_000, 900, (5_000, 500)), (4_000, 900, (4_000, 900))] {
+    for (grace, margin, kept) in [(30_000, 900, (4_500, 500)), (4_000, 900, (3_100, 900))] {
         let budget = Budget::new(ms(1_000), ms(grace)).margin(ms(margin));
-        let Sequence { terms, .. } = shut_down(Scripted::default(), budget, vec![], close).await;
-        assert_eq!((terms.grace, terms.margin), (ms(kept.0), ms(kept.1)));
+        let sequence = shut_down(Scripted::default(), budget, vec![], close).await;
+        let end = sequence.end_of_hooks(Duration::ZERO) - sequence.began;
+        assert_eq!((end, sequence.margin().0), (ms(kept.0), ms(kept.1)));
     }
 }
 
