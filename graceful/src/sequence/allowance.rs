@@ -62,8 +62,8 @@ mod tests {
     #[test]
     fn a_timeout_is_exact_unless_more_than_the_slack_is_lost() {
         assert_eq!(limit(Some(1_000), 1_000, 1_000, 9_000), 1_000);
-        assert_eq!(limit(Some(1_000), 1_000, 1_000, 1_960), 1_000);
-        assert_eq!(limit(Some(1_000), 1_000, 1_000, 960), 500);
+        assert_eq!(limit(Some(1_000), 1_000, 1_000, 1_920), 1_000);
+        assert_eq!(limit(Some(1_000), 1_000, 1_000, 920), 500);
         assert_eq!(limit(Some(100), 100, 9_000, 0), 10);
     }
 }

@@ -12,8 +12,9 @@ impl Margin {
     }
 
     /// How late hooks may run before their timeouts are shortened. Late timers add up.
+    /// It also covers a [`Self::floor`] for the deferred hooks of each phase, which have no claim.
     pub fn slack(self) -> Duration {
-        self.0 / 16
+        self.0 / 8
     }
 
     /// The least that anything is given, however late the shutdown is running.

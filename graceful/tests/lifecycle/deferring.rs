@@ -80,3 +80,17 @@ fn a_hung_deferred_hook_leaves_declared_timeouts_whole() {
     });
     assert_eq!(outcomes(&report), [TimedOut, Done]);
 }
+
+#[test]
+fn hung_deferred_hooks_in_every_phase_leave_an_exact_fit_whole() {
+    let timeouts = [(Stopping, 1_000), (Draining, 20_000), (Flush, 8_500)];
+    let hooks = timeouts.map(|(phase, limit)| hanging(phase, "timed").order(-1).timeout(ms(limit)));
+    let (report, _) = play(hooks, || {
+        for phase in [Stopping, Draining, Flush, Release, Close, Telemetry] {
+            defer(phase, "deferred", pending::<()>);
+        }
+    });
+    let timed = report.hooks.iter().filter(|run| run.name == "timed");
+    let took: Vec<_> = timed.map(|run| run.took).collect();
+    assert_eq!(took, timeouts.map(|(_, limit)| ms(limit)));
+}

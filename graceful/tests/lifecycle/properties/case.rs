@@ -63,13 +63,16 @@ impl Case {
             .collect();
         let [stopping, draining, later] = claims(&hooks);
         let (pause, drain) = (near(random, stopping), near(random, draining));
-        let (cleanup, margin) = (near(random, later), random.u64(20..1_000));
+        // A deferred hook borrows a 64th of the margin, which a timer rounds up to a millisecond.
+        let any_deferred = hooks.iter().any(|hook| hook.is_deferred);
+        let thinnest = if any_deferred { 200 } else { 20 };
+        let (cleanup, margin) = (near(random, later), random.u64(thinnest..1_000));
         let mut case = Self {
             pause: (random.u8(..4) > 0).then_some(pause),
             drain,
             cleanup: random.bool().then_some(cleanup),
             margin: (random.u8(..4) > 0).then_some(margin),
-            grace: near(random, pause + drain + cleanup + margin).max(200),
+            grace: near(random, pause + drain + cleanup + margin).max(thinnest * 10),
             hooks,
             work: Vec::new(),
         };

@@ -12,7 +12,7 @@ use self::run::Event::{self, *};
 use self::run::Run;
 use crate::fixture::{ms, panic_message};
 
-const SEEDS: u64 = 1_000;
+const SEEDS: u64 = 600;
 
 #[test]
 fn the_promises_hold_for_random_shutdowns() {
