@@ -126,4 +126,9 @@ impl Deferrals {
     pub fn close(&self) {
         self.0.lock().is_closed = true;
     }
+
+    /// Visits the hooks that are still waiting.
+    pub fn for_each(&self, mut visit: impl FnMut(&Hook)) {
+        self.0.lock().hooks.values().for_each(|hook| visit(hook));
+    }
 }

@@ -85,7 +85,7 @@ async fn supervise(
         () = sequence.out_of_time() => "ended by force, since grace was running out",
         why = orderly => why,
     };
-    sequence.overran(why.to_owned());
+    sequence.abandon(why);
     let code = sequence.report().exit_code();
     if was_told.get() {
         sequence.host.tell(format!("{why} (exit code {code})"));

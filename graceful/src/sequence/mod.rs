@@ -2,6 +2,7 @@
 //!
 //! It runs none of the user's code: that goes to its [`Host`]. Every wait has a deadline.
 
+mod abandon;
 mod allowance;
 mod cleanup;
 mod grace;
@@ -42,6 +43,7 @@ pub(crate) struct Sequence<H> {
     reason: Reason,
     began: Instant,
     steps: RefCell<Steps>,
+    step_began: Cell<Instant>,
     /// Kept current, so that a forced exit can tell how far things came.
     report: RefCell<Report>,
     log_has_stalled: Cell<bool>,
@@ -58,6 +60,7 @@ impl<H: Host> Sequence<H> {
             terms,
             began: Instant::now(),
             steps: RefCell::new(Steps::new(hooks)),
+            step_began: Cell::new(Instant::now()),
             report: RefCell::new(Report::new(reason.clone())),
             reason,
             log_has_stalled: Cell::new(false),
@@ -144,6 +147,8 @@ impl<H: Host> Sequence<H> {
         lifecycle.stages.advance(Stage::Drained);
         let mut cut = lifecycle.outstanding();
         cut.extend(Tally::merge(lifecycle.work.stranded()));
+        // Before the wait, during which the process may be ended.
+        self.report.borrow_mut().cut = cut.clone();
         lifecycle.stages.advance(Stage::Cut);
         lifecycle.work.cancel();
         let limit = self.margin().cut();
@@ -168,7 +173,6 @@ impl<H: Host> Sequence<H> {
             report.notes.push(note.to_owned());
         }
         report.stuck = lifecycle.outstanding();
-        report.cut = cut;
         start.elapsed().min(limit)
     }
 }

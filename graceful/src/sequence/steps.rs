@@ -43,6 +43,10 @@ impl Steps {
         self.claims[period as usize]
     }
 
+    pub fn waiting(&self) -> impl Iterator<Item = &Hook> {
+        self.hooks.iter()
+    }
+
     /// The next step of `phase`, unless its order is above `highest`.
     fn take(&mut self, phase: Phase, highest: i32) -> Option<Step> {
         let first = self
@@ -125,6 +129,7 @@ impl<H: Host> Sequence<H> {
             let report = self.report.borrow();
             (report.hooks.len(), !report.cut.is_empty())
         };
+        self.step_began.set(Instant::now());
         let mut turns = JoinSet::new();
         for (position, hook) in step.hooks.into_iter().enumerate() {
             // What the report says if the process is ended during this turn.

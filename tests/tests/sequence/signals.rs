@@ -88,6 +88,22 @@ fn a_third_sigint_exits_at_once() {
 }
 
 #[test]
+fn an_exit_at_once_names_the_work_and_hooks_that_it_gives_up() {
+    let mut child = signalled("signals::slow_to_stop", Signal::SIGINT, "stopping");
+    interrupt_again(&mut child);
+    child.wait_for("unsubscribing");
+    interrupt_again(&mut child);
+    let exit = child.wait();
+    exit.assert_code(130).assert_stderr(&[
+        "cut        1 x task spawned at",
+        "unsubscribe timed out after",
+        "flush hook flush never ran",
+        "release hook lease never ran",
+    ]);
+    assert!(!exit.stderr.contains("after 0s"), "{exit}");
+}
+
+#[test]
 fn each_listed_signal_begins_a_shutdown() {
     for signal in [Signal::SIGHUP, Signal::SIGUSR1] {
         signalled("signals::hangup_only", signal, "flushed")

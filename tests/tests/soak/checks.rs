@@ -36,10 +36,8 @@ pub fn breaches(run: &Run) -> Vec<Breach> {
         Some(code) if run.exit.stderr.contains(&format!("exit code {code})")) => {}
         Some(_) => breaches.push(Breach::NoReport),
     }
-    if !was_ended_at_once(run) {
-        breaches.extend(hook_breaches(run));
-        breaches.extend(WAYS.into_iter().filter_map(|way| silent_loss(run, way)));
-    }
+    breaches.extend(hook_breaches(run));
+    breaches.extend(WAYS.into_iter().filter_map(|way| silent_loss(run, way)));
     breaches.extend(ran_in_cleanup(run));
     breaches
 }
@@ -79,11 +77,18 @@ fn is_reported_as_failed(run: &Run, hook: &str) -> bool {
     rows(run, hook).any(|row| failures.iter().any(|failure| row.contains(failure)))
 }
 
+/// A hook that a third SIGINT gave up must still be named.
+fn was_given_up(run: &Run, hook: &str) -> bool {
+    let never_ran = format!("{hook} hook {hook} never ran");
+    was_ended_at_once(run)
+        && (rows(run, "note").any(|row| row == never_ran) || is_reported_as_failed(run, hook))
+}
+
 fn hook_breaches(run: &Run) -> Vec<Breach> {
     let events = run.journal.lines();
     let turns: Vec<_> = events.filter_map(|e| e.strip_prefix("hook ")).collect();
     let mut breaches = Vec::new();
-    for hook in HOOKS {
+    for hook in HOOKS.into_iter().filter(|hook| !was_given_up(run, hook)) {
         if !turns.contains(&hook) {
             breaches.push(Breach::NoTurn(hook));
         } else if run.plan.breaks(hook) && !is_reported_as_failed(run, hook) {
@@ -114,7 +119,7 @@ fn silent_loss(run: &Run, way: &'static str) -> Option<Breach> {
         "worker" => given_up("worker mover") * lost,
         _ => 0,
     };
-    (lost > accounted_for && !is_reported_as_failed(run, "flush"))
+    (lost > accounted_for && !is_reported_as_failed(run, "flush") && !was_given_up(run, "flush"))
         .then(|| Breach::SilentLoss(way, lost - accounted_for))
 }
 

@@ -33,7 +33,7 @@ fn main() -> ExitCode {
         endings: unit code result never local_error holds_rc;
         output: logged fails;
         planned: service unhurried;
-        signals: long_pause gated hangup_only busy_start;
+        signals: long_pause slow_to_stop gated hangup_only busy_start;
         stages: in_order;
         start_up: flush_timeout partial_state provides_twice;
         starved: of_threads;

@@ -22,8 +22,24 @@ mod flush {
     }
 }
 
-#[graceful::main(pause = "10m", drain = "10m", grace = "1h", margin = "16s", only = ["crate::signals"])]
+#[graceful::main(pause = "10m", drain = "10m", grace = "1h", margin = "16s", only = ["crate::signals::announce", "crate::signals::flush"])]
 pub async fn long_pause() {
+    serve().await;
+}
+
+mod lingering {
+    #[graceful::on_shutdown(phase = "draining")]
+    async fn unsubscribe() {
+        println!("unsubscribing");
+        std::future::pending::<()>().await;
+    }
+}
+
+/// Stays in its draining hook, even when it is hurried.
+#[graceful::main(pause = "10m", drain = "10m", grace = "1h", margin = "20m", only = ["crate::signals"])]
+pub async fn slow_to_stop() {
+    graceful::defer(graceful::Phase::Release, "lease", || async {});
+    graceful::spawn(std::future::pending::<()>());
     serve().await;
 }
 
