@@ -5,6 +5,10 @@ mod declared;
 mod periodic;
 mod queue;
 
+use std::io::{self, Write};
+
+use tracing::subscriber::NoSubscriber;
+
 pub use self::critical::{daemon, service};
 pub use self::declared::Declaration;
 pub use self::periodic::{Worker, every};
@@ -27,4 +31,14 @@ where
 #[cold]
 fn log_failure(what: &str, failure: &str) {
     tracing::error!(target: "graceful", "{} {}", Escaped(what), Escaped(failure));
+}
+
+/// Logs a failure that the report leaves out, and that must be heard of even with no subscriber.
+#[cold]
+fn announce_failure(what: &str, failure: &str) {
+    log_failure(what, failure);
+    if tracing::dispatcher::get_default(tracing::Dispatch::is::<NoSubscriber>) {
+        let line = format!("graceful: {} {}\n", Escaped(what), Escaped(failure));
+        let _ = io::stderr().write_all(line.as_bytes());
+    }
 }

@@ -7,7 +7,7 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use super::{attempt, log_failure};
+use super::{announce_failure, attempt};
 use crate::Completion;
 use crate::budget::LONGEST;
 use crate::lifecycle::Handle;
@@ -80,7 +80,7 @@ where
             }
             let (started, running) = (Instant::now(), lifecycle.roster.enlist(name.clone()));
             if let Err(failure) = attempt(|| run(running.clone())).await {
-                log_failure(&name, &failure);
+                announce_failure(&name, &failure);
             }
             (due, has_run) = (next_due(due, started, Instant::now(), period), true);
         }

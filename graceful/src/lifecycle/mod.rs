@@ -134,6 +134,13 @@ impl Lifecycle {
             && self.reason.get() != Some(&Reason::StateMissing)
     }
 
+    /// Whether start-up has yet to provide something that a hook or worker needs.
+    pub fn awaits_state(&self) -> bool {
+        let mut dependents = self.dependents.get().into_iter().flatten();
+        !self.start_up_ended.load(Ordering::Relaxed)
+            && dependents.any(|(_, needs)| self.state.lacks(needs).is_some())
+    }
+
     /// Whether a hook that lacks its state is to be skipped, rather than counted as a failure.
     pub fn excuses_missing_state(&self) -> bool {
         let ended_early = !self.start_up_ended.load(Ordering::Relaxed)

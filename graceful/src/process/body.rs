@@ -4,6 +4,7 @@ use std::future::poll_fn;
 use std::pin::Pin;
 use std::process::{ExitCode, Termination};
 use std::sync::Arc;
+use std::task::Poll;
 
 use tokio::sync::{Notify, oneshot};
 use tokio::time::sleep;
@@ -51,6 +52,10 @@ pub(super) async fn end_if_stalled() {
 pub(super) async fn drive(mut main: Main<'_>, subscribed: oneshot::Sender<()>) {
     let (lifecycle, mut subscribed) = (LIFECYCLE, Some(subscribed));
     let body = poll_fn(|cx| {
+        // The cut is coming. Woken by a queue's closing, `main` would blame its end on that.
+        if lifecycle.stages.has_reached(Stage::Drained) {
+            return Poll::Pending;
+        }
         let poll = lifecycle.poll_main(main.as_mut(), cx);
         // Most programs install their subscriber before they first wait.
         if let Some(subscribed) = subscribed.take()

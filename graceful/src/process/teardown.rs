@@ -66,7 +66,8 @@ pub(super) async fn tear_down(
                 .as_secs_f64()
                 .ceil();
             host.tell(format!(
-                "waiting up to {left}s for blocking work or a blocked thread (Ctrl-C exits at once)"
+                "waiting up to {left}s for blocking work or a blocked thread, \
+                such as a read of `tokio::io::stdin()` (Ctrl-C exits at once)"
             ));
             torn_down.await
         }

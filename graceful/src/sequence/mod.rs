@@ -167,12 +167,28 @@ impl<H: Host> Sequence<H> {
             0 => info!(target: "graceful", ?took, "drained"),
             _ => warn!(target: "graceful", ?took, count, "the drain ended with work unfinished"),
         });
-        if cut.iter().any(|work| work.name == MAIN) && !lifecycle.hurry.is_cancelled() {
-            let note = "main used up the drain; unless it was waiting for other work that was \
-                cut, make it return at `graceful::draining()`";
-            report.notes.push(note.to_owned());
-        }
+        report.notes.extend(self.advice(&cut).map(str::to_owned));
         report.stuck = lifecycle.outstanding();
         start.elapsed().min(limit)
+    }
+
+    /// What would have spared the work that was cut.
+    fn advice(&self, cut: &[Tally]) -> Option<&'static str> {
+        if cut.is_empty() || self.lifecycle.hurry.is_cancelled() {
+            return None;
+        }
+        let main_was_cut = cut.iter().any(|work| work.name == MAIN);
+        Some(if main_was_cut && self.lifecycle.awaits_state() {
+            "main was cut before `graceful::ready()`, with state yet to provide; provide it \
+            before the slow part of start-up, or take it as `Option<&T>`"
+        } else if main_was_cut {
+            "main used up the drain; unless it was waiting for other work that was cut, make it \
+            return at `graceful::draining()`"
+        } else if self.reason == Reason::MainReturned {
+            "main returned, which left its work only the drain; to give it longer, await its \
+            `JoinHandle` or `Queue::idle()` in main"
+        } else {
+            return None;
+        })
     }
 }

@@ -137,6 +137,34 @@ fn draining_work_may_send_to_a_queue_that_had_emptied() {
 }
 
 #[test]
+fn idle_waits_for_every_job_however_long_the_backlog() {
+    let (report, events) = act([], async {
+        let mail = queue("mail", 9, |millis| note_after(millis, "job")).concurrency(2);
+        mail.idle().await;
+        for _ in 0..2 {
+            mail.send(60_000).await.unwrap();
+            mail.send(1_000).await.unwrap();
+            timeout(ms(1), mail.idle()).await.unwrap_err();
+            tokio::join!(mail.idle(), mail.idle());
+            note("idle");
+        }
+    });
+    assert_eq!(
+        times(&events),
+        [1_000, 60_000, 60_000, 61_000, 120_000, 120_000]
+    );
+    assert!(report.is_clean(), "{report}");
+}
+
+#[graceful::test(drain = "20s", grace = "30s", start_paused = true, only = [])]
+async fn idle_completes_when_the_jobs_are_cut() {
+    let mail = queue("mail", 3, |_| pending::<()>());
+    send_all(&mail, &["a", "b"]).await;
+    let (idle, report) = tokio::join!(timeout(ms(60_000), mail.idle()), testing::shutdown());
+    assert_eq!((idle, report.exit_code()), (Ok(()), 124));
+}
+
+#[test]
 fn concurrency_is_a_ceiling() {
     let (_, events) = act([], async {
         send_all(&slow(9).concurrency(2), &["a", "b", "c", "d", "e"]).await;

@@ -8,6 +8,7 @@ mod output;
 mod overrides;
 mod plan;
 mod promises;
+mod queues;
 mod signals;
 mod stages;
 mod start_up;

@@ -48,3 +48,13 @@ fn providing_a_type_twice_names_both_places() {
             &second,
         ]);
 }
+
+#[test]
+fn a_start_up_that_is_cut_is_named_as_the_cause_of_missing_state() {
+    let child = Process::spawn(command("start_up::slow"));
+    child.wait_for("connecting");
+    child.terminate().assert_code(1).assert_stderr(&[
+        "close_pool failed",
+        "main was cut before `graceful::ready()`",
+    ]);
+}

@@ -6,7 +6,8 @@ use graceful_tests::Signal;
 
 use crate::{signalled, start};
 
-const WAITING: &str = "for blocking work";
+const WAITING: &str =
+    "for blocking work or a blocked thread, such as a read of `tokio::io::stdin()`";
 const IMPATIENT_GRACE: Duration = Duration::from_secs(4);
 
 #[test]

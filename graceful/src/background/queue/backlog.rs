@@ -12,6 +12,7 @@ use std::task::{Context, Poll, Waker};
 
 use tokio::sync::mpsc::error::TrySendError;
 use tokio::task::coop;
+use tokio_util::sync::CancellationToken;
 
 use super::room::Room;
 use crate::lifecycle::Handle;
@@ -35,6 +36,19 @@ struct State<T> {
     running: usize,
     idle: Vec<Waker>,
     is_abandoned: bool,
+    /// Set while someone waits for the last job to end.
+    emptied: Option<CancellationToken>,
+}
+
+impl<T> State<T> {
+    fn is_empty(&self) -> bool {
+        self.running == 0 && self.jobs.is_empty()
+    }
+
+    /// The token to cancel, outside the lock, if the last job has ended.
+    fn take_emptied(&mut self) -> Option<CancellationToken> {
+        self.is_empty().then(|| self.emptied.take()).flatten()
+    }
 }
 
 impl<T> Backlog<T> {
@@ -50,6 +64,7 @@ impl<T> Backlog<T> {
                 running: 0,
                 idle: Vec::new(),
                 is_abandoned: false,
+                emptied: None,
             }),
         }
     }
@@ -114,6 +129,12 @@ impl<T> Backlog<T> {
                 .poll_take(&mut sender.number, cx.waker())
         })
         .await;
+    }
+
+    /// A token that is cancelled when the last job ends, unless there is no job.
+    pub fn emptied(&self) -> Option<CancellationToken> {
+        let mut state = self.state.lock();
+        (!state.is_empty()).then(|| state.emptied.get_or_insert_default().clone())
     }
 
     /// Lets idle consumers leave, since no more jobs can come.
@@ -194,6 +215,11 @@ impl<T> Consumer<T> {
             Status::Idle => state.idle.retain(|waker| !waker.will_wake(cx.waker())),
             Status::Looking | Status::Gone => {}
         }
+        if let Some(emptied) = state.take_emptied() {
+            drop(state);
+            emptied.cancel();
+            state = self.backlog.state.lock();
+        }
         let Poll::Ready(budget) = budget else {
             return Poll::Pending;
         };
@@ -230,7 +256,9 @@ impl<T> Drop for Consumer<T> {
                 .then(|| (mem::take(&mut state.jobs), mem::take(&mut state.idle)));
             let places = undone.as_ref().map_or(0, |(jobs, _)| jobs.len());
             let senders: Vec<_> = (0..places).filter_map(|_| state.room.give()).collect();
+            let emptied = state.take_emptied();
             drop(state);
+            emptied.iter().for_each(CancellationToken::cancel);
             senders.into_iter().for_each(Waker::wake);
         }
     }

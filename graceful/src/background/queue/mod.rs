@@ -12,7 +12,7 @@ use tokio::sync::mpsc::error::{SendError, TrySendError};
 use tokio::task::coop;
 
 use self::backlog::{Backlog, Consumer};
-use super::{attempt, log_failure};
+use super::{announce_failure, attempt};
 use crate::Completion;
 use crate::lifecycle::Handle;
 use crate::stage::Stage;
@@ -62,7 +62,7 @@ where
         hold.spawn(async move {
             while let Some(job) = poll_fn(|cx| consumer.poll_next(cx)).await {
                 if let Err(failure) = attempt(|| handler(job)).await {
-                    log_failure(&format!("a job in {}", consumer.queue_name()), &failure);
+                    announce_failure(&format!("a job in {}", consumer.queue_name()), &failure);
                 }
             }
         });
@@ -142,6 +142,27 @@ impl<T> Queue<T> {
     /// Hands the job back if the queue is full, or the drain is over.
     pub fn try_send(&self, job: T) -> Result<(), TrySendError<T>> {
         self.0.backlog.push(job, false, &self.0.start)
+    }
+
+    /// Completes once no job is waiting or running, because all have ended or were cut.
+    ///
+    /// When `main` returns, the backlog has only `drain` to finish. Await this first to give it as
+    /// long as it needs, unless a signal comes. A job that awaits its own queue waits for itself.
+    ///
+    /// It is cancel safe: dropping the future affects no job.
+    ///
+    /// ```
+    /// # async fn resize(_: &str) {}
+    /// # async fn example() -> Result<(), Box<dyn std::error::Error>> {
+    /// let images = graceful::queue("images", 100, resize);
+    /// images.send("cover.png").await?;
+    /// images.idle().await;
+    /// # Ok(()) }
+    /// ```
+    pub async fn idle(&self) {
+        if let Some(emptied) = self.0.backlog.emptied() {
+            emptied.cancelled().await;
+        }
     }
 }
 

@@ -5,6 +5,7 @@
 mod endings;
 mod output;
 mod planned;
+mod queues;
 mod script;
 mod signals;
 mod stages;
@@ -33,9 +34,10 @@ fn main() -> ExitCode {
         endings: unit code result never local_error holds_rc;
         output: logged fails;
         planned: service unhurried;
+        queues: failing_job backlog;
         signals: long_pause slow_to_stop gated hangup_only busy_start;
         stages: in_order;
-        start_up: flush_timeout partial_state provides_twice;
+        start_up: flush_timeout partial_state slow provides_twice;
         starved: of_threads;
         teardown: patient impatient;
         troubles: chosen;

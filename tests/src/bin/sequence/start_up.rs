@@ -64,3 +64,11 @@ pub async fn provides_twice() {
     println!("second at {}:{}:", file!(), line!() + 1);
     graceful::provide(Log);
 }
+
+#[graceful::main(pause = "0s", drain = "100ms", grace = "1h", margin = "16s", only = ["crate::start_up::stateful"])]
+pub async fn slow() {
+    graceful::provide(Log);
+    println!("connecting");
+    graceful::provide(future::pending::<Pool>().await);
+    graceful::ready();
+}
