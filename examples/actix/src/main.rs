@@ -13,7 +13,7 @@ struct Answered(AtomicU64);
 
 #[graceful::main(drain = "25s", grace = "30s")]
 async fn main() -> io::Result<()> {
-    tracing_subscriber::fmt::init();
+    tracing_subscriber::fmt().init();
 
     let answered = web::Data::from(graceful::provide(Answered::default()));
     let app = move || {

@@ -14,7 +14,7 @@ const SECOND: Duration = Duration::from_secs(1);
 
 #[graceful::main(drain = "25s", grace = "30s")]
 async fn main() -> io::Result<()> {
-    tracing_subscriber::fmt::init();
+    tracing_subscriber::fmt().init();
 
     let routes = Routes::new(TimerServer::new(Clock))
         .add_service(graceful::http::grpc_health(&[SERVICE_NAME]));

@@ -6,7 +6,7 @@ use tokio::net::TcpListener;
 
 #[graceful::main(drain = "20s", manifest = "deploy/kubernetes.yaml")]
 async fn main() -> anyhow::Result<()> {
-    tracing_subscriber::fmt::init();
+    tracing_subscriber::fmt().init();
 
     let settings = Settings::from_env()?;
     let listener = TcpListener::bind(&settings.address)

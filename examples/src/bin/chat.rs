@@ -16,7 +16,7 @@ type Room = broadcast::Sender<String>;
 
 #[graceful::main(drain = "25s", grace = "30s")]
 async fn main() -> anyhow::Result<()> {
-    tracing_subscriber::fmt::init();
+    tracing_subscriber::fmt().init();
 
     let app = Router::new()
         .route("/speak", get(speak))

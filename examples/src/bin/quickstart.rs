@@ -17,7 +17,7 @@ struct Lock(&'static str);
 
 #[graceful::main(drain = "25s", grace = "30s")]
 async fn main() -> anyhow::Result<()> {
-    tracing_subscriber::fmt::init();
+    tracing_subscriber::fmt().init();
 
     File::create_new(LOCK).with_context(|| format!("cannot take {LOCK}"))?;
     graceful::provide(Lock(LOCK));
