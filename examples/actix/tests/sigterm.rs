@@ -9,7 +9,7 @@ use graceful_tests::{CEILING, Process};
 #[test]
 fn the_hook_runs_after_a_request_in_flight_and_the_task_that_it_spawns() {
     let mut command = Command::new(env!("CARGO_BIN_EXE_graceful-example-actix"));
-    command.env("ADDRESS", "127.0.0.1:0").env_remove("RUST_LOG");
+    command.env("ADDRESS", "127.0.0.1:0");
     let server = Process::spawn(command);
     let address = server.address();
     let get = move |path| {

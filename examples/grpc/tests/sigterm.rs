@@ -15,7 +15,7 @@ use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
 #[tokio::test(flavor = "multi_thread")]
 async fn calls_in_flight_at_sigterm_finish_and_health_turns_to_not_serving() {
     let mut command = Command::new(env!("CARGO_BIN_EXE_graceful-example-grpc"));
-    command.env("ADDRESS", "127.0.0.1:0").env_remove("RUST_LOG");
+    command.env("ADDRESS", "127.0.0.1:0");
     let server = Process::spawn(command);
     let endpoint = Endpoint::new(format!("http://{}", server.address())).unwrap();
     let channel = endpoint.connect().await.unwrap();

@@ -8,7 +8,7 @@ use tungstenite::Message;
 #[test]
 fn sigterm_sends_both_kinds_of_client_away_in_good_order() {
     let mut command = Command::new(env!("CARGO_BIN_EXE_chat"));
-    command.env("ADDRESS", "127.0.0.1:0").env_remove("RUST_LOG");
+    command.env("ADDRESS", "127.0.0.1:0");
     let mut server = Process::spawn(command);
     let address = server.address();
 

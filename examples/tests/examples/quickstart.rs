@@ -6,10 +6,7 @@ use graceful_tests::{CEILING, Process};
 
 fn start(directory: &Path) -> Process {
     let mut command = Command::new(env!("CARGO_BIN_EXE_quickstart"));
-    command
-        .current_dir(directory)
-        .env("ADDRESS", "127.0.0.1:0")
-        .env_remove("RUST_LOG");
+    command.current_dir(directory).env("ADDRESS", "127.0.0.1:0");
     Process::spawn(command)
 }
 
