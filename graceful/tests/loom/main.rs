@@ -9,6 +9,7 @@
     reason = "the library uses more of its files than the models do"
 )]
 
+#[allow(clippy::modulo_one, reason = "a shard has one slot here")]
 #[path = "../../src/track/count.rs"]
 mod count;
 #[path = "../../src/track/site.rs"]
