@@ -263,10 +263,31 @@ fn shorter_timeouts_are_advised_only_where_they_would_do() {
 
 #[test]
 fn hooks_are_listed_by_step_and_then_by_line() {
-    let mut claims = [(1, 1), (0, 9), (0, 5), (-1, 7)].map(|(order, line)| Claim {
-        line,
-        ..hook(Phase::Flush, order, None)
+    let mut random = fastrand::Rng::with_seed(3);
+    let mut claims = [(); 40].map(|()| Claim {
+        line: random.u32(..100),
+        ..hook(Phase::Flush, random.i32(-1..2), None)
     });
     USUAL.check(&mut claims).unwrap();
-    assert_eq!(claims.map(|claim| claim.line), [7, 5, 9, 1]);
+    assert!(claims.is_sorted_by_key(|claim| (claim.order, claim.line)));
+}
+
+#[test]
+fn advice_is_exact_for_a_term_that_is_barely_too_long_or_is_zero() {
+    let barely = Budget::new(ms(29_000), ms(30_000)).pause(ms(501));
+    assert!(bill(barely, &mut []).contains("set `pause = \"500ms\"`"));
+    let mut claims = [hook(Phase::Stopping, 0, Some(200))];
+    assert!(bill(USUAL.pause(ms(0)), &mut claims).contains("set `pause = \"200ms\"`"));
+}
+
+#[test]
+fn a_hook_too_long_to_list_leaves_room_for_the_advice() {
+    let long = "x".repeat(31_000);
+    let mut claims = [Claim {
+        name: &long,
+        file: &long,
+        ..hook(Phase::Flush, 0, Some(4_000))
+    }];
+    let bill = bill(USUAL, &mut claims);
+    assert!(bill.contains("and 1 more") && bill.ends_with("in `cleanup`\n"));
 }

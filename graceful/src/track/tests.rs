@@ -102,3 +102,21 @@ fn work_that_finished_is_not_lost_with_its_runtime() {
     let name = format!("{}, whose runtime ended", site.name().unwrap());
     assert_eq!(tracker.stranded(), [(name, 2)]);
 }
+
+#[test]
+fn a_thread_has_a_list_only_until_it_ends_or_the_cut_comes() {
+    let tasks = Tasks::default();
+    let (key, list) = tasks.attach().unwrap();
+    tasks.detach(key);
+    assert_eq!(Arc::strong_count(&list), 1);
+    tasks.cancel();
+    assert!(tasks.attach().is_none());
+}
+
+#[test]
+fn a_tracker_knows_that_it_is_closed() {
+    let tracker = Tracker::new();
+    assert!(!tracker.is_closed());
+    tracker.close();
+    assert!(tracker.is_closed());
+}

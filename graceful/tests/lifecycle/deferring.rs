@@ -94,3 +94,11 @@ fn hung_deferred_hooks_in_every_phase_leave_an_exact_fit_whole() {
     let took: Vec<_> = timed.map(|run| run.took).collect();
     assert_eq!(took, timeouts.map(|(_, limit)| ms(limit)));
 }
+
+#[test]
+fn time_is_kept_for_a_deferred_hook_only_in_its_own_period() {
+    let (report, _) = play([hanging(Stopping, "stopping")], || {
+        defer(Release, "lease", || async {});
+    });
+    assert_eq!(turns(&report)[0], ("stopping", 1_000, TimedOut));
+}
