@@ -281,13 +281,15 @@ fn advice_is_exact_for_a_term_that_is_barely_too_long_or_is_zero() {
 }
 
 #[test]
-fn a_hook_too_long_to_list_leaves_room_for_the_advice() {
+fn a_hook_is_listed_unless_it_would_crowd_out_the_advice() {
     let long = "x".repeat(31_000);
     let mut claims = [Claim {
         name: &long,
         file: &long,
         ..hook(Phase::Flush, 0, Some(4_000))
     }];
-    let bill = bill(USUAL, &mut claims);
-    assert!(bill.contains("and 1 more") && bill.ends_with("in `cleanup`\n"));
+    let unlisted = bill(USUAL, &mut claims);
+    assert!(unlisted.contains("and 1 more") && unlisted.ends_with("in `cleanup`\n"));
+    claims[0].file = "src/main.rs";
+    assert!(bill(USUAL, &mut claims).contains(&long));
 }
