@@ -39,3 +39,11 @@ mod migrating {}
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 mod readme {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/evidence.md")]
+mod evidence {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/performance.md")]
+mod performance {}

@@ -4,6 +4,7 @@ use std::convert::Infallible;
 use std::sync::atomic::Ordering;
 use std::thread;
 
+use actix_web::http::StatusCode;
 use actix_web::web::{Bytes, Query, to};
 use actix_web::{App, HttpResponse, HttpServer, rt};
 use futures_util::{StreamExt, stream};
@@ -12,12 +13,9 @@ use super::contract::{self, DRAIN, EVENT_EVERY, IS_STOPPING, Parameters, clean_u
 
 pub fn run() -> bool {
     let app = || {
-        let readiness = async || {
-            if IS_STOPPING.load(Ordering::Relaxed) {
-                HttpResponse::ServiceUnavailable()
-            } else {
-                HttpResponse::Ok()
-            }
+        let readiness = async || match IS_STOPPING.load(Ordering::Relaxed) {
+            true => ("stopping", StatusCode::SERVICE_UNAVAILABLE),
+            false => ("ready", StatusCode::OK),
         };
         let event = async |()| {
             rt::time::sleep(EVENT_EVERY).await;
