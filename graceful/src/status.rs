@@ -39,7 +39,7 @@ pub fn shutdown() {
     Handle::current().begin(Reason::Requested(Location::caller()));
 }
 
-/// Whether [`ready`] has been called and no shutdown has begun: the answer for a readiness probe.
+/// Whether [`ready()`] has been called and no shutdown has begun: the answer for a readiness probe.
 ///
 /// Outside `main` and tests it is always true.
 ///
