@@ -38,6 +38,12 @@ pub struct Builder {
 
 impl Builder {
     /// Starts from `budget`, with every declared hook.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let budget = graceful::Budget::new(Duration::from_secs(20), Duration::from_secs(30));
+    /// let builder = graceful::Builder::new(budget);
+    /// ```
     pub fn new(budget: Budget) -> Self {
         Self {
             budget,
@@ -52,12 +58,28 @@ impl Builder {
     ///
     /// The default is multi-threaded for [`run`](Self::run), and current-thread for
     /// [`test`](Self::test), which replaces any `on_thread_start`.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let budget = graceful::Budget::new(Duration::from_secs(20), Duration::from_secs(30));
+    /// let mut runtime = tokio::runtime::Builder::new_multi_thread();
+    /// runtime.thread_stack_size(8 << 20);
+    /// let builder = graceful::Builder::new(budget).runtime(runtime);
+    /// ```
     pub fn runtime(mut self, runtime: runtime::Builder) -> Self {
         self.runtime = Some(runtime);
         self
     }
 
     /// Sets the signals that begin a shutdown. The default is SIGTERM and SIGINT.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let budget = graceful::Budget::new(Duration::from_secs(20), Duration::from_secs(30));
+    /// use graceful::{Builder, Signal};
+    ///
+    /// let builder = Builder::new(budget).signals(&[Signal::Term, Signal::Int, Signal::Hup]);
+    /// ```
     pub fn signals(mut self, signals: &[Signal]) -> Self {
         self.signals = signals.to_vec();
         self
@@ -66,18 +88,39 @@ impl Builder {
     /// Takes only the declared hooks and workers under these paths, such as `my_library::db`.
     ///
     /// A path that holds none is an error at start-up.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let budget = graceful::Budget::new(Duration::from_secs(20), Duration::from_secs(30));
+    /// let migration = graceful::Builder::new(budget).only(&["shop::db"]);
+    /// ```
     pub fn only(mut self, paths: &'static [&'static str]) -> Self {
         self.selection.only = Some(paths);
         self
     }
 
     /// Leaves out the declared hooks and workers under these paths.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let budget = graceful::Budget::new(Duration::from_secs(20), Duration::from_secs(30));
+    /// let replica = graceful::Builder::new(budget).skip(&["shop::leader"]);
+    /// ```
     pub fn skip(mut self, paths: &'static [&'static str]) -> Self {
         self.selection.skip = paths;
         self
     }
 
     /// Adds a hook.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let budget = graceful::Budget::new(Duration::from_secs(20), Duration::from_secs(30));
+    /// use graceful::{Builder, Hook, Phase};
+    ///
+    /// let unlock = Hook::blocking(Phase::Release, "unlock", |_| std::fs::remove_file("app.lock"));
+    /// let builder = Builder::new(budget).hook(unlock);
+    /// ```
     pub fn hook(mut self, hook: Hook) -> Self {
         self.hooks.push(hook);
         self
@@ -90,6 +133,13 @@ impl Builder {
     ///
     /// `GRACEFUL_PAUSE`, `GRACEFUL_DRAIN`, `GRACEFUL_CLEANUP` and `GRACEFUL_GRACE` override the
     /// budget. With `GRACEFUL_PLAN=1` it prints the plan, and returns without calling `main`.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let budget = graceful::Budget::new(Duration::from_secs(20), Duration::from_secs(30));
+    /// let code = graceful::Builder::new(budget).run(|| async { std::process::ExitCode::from(3) });
+    /// assert_eq!(code, 3.into());
+    /// ```
     #[must_use = "return this from `main`"]
     pub fn run<F, Fut>(self, main: F) -> ExitCode
     where
@@ -111,6 +161,14 @@ impl Builder {
     }
 
     /// Runs `test` with a lifecycle of its own. See [`testing`].
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let budget = graceful::Budget::new(Duration::from_secs(20), Duration::from_secs(30));
+    /// let builder = graceful::Builder::new(budget.pause(Duration::ZERO));
+    /// let report = builder.test(graceful::testing::shutdown);
+    /// assert!(report.is_clean());
+    /// ```
     ///
     /// # Panics
     ///

@@ -7,6 +7,13 @@
 //!
 //! A test that ends without calling [`shutdown`] is shut down all the same, and fails if that is
 //! not clean.
+//!
+//! ```test_harness,standalone_crate
+//! #[graceful::test(drain = "25s", grace = "30s", start_paused = true)]
+//! async fn a_slow_task_fits_in_the_drain() {
+//!     graceful::spawn(tokio::time::sleep(std::time::Duration::from_secs(20)));
+//! }
+//! ```
 
 use std::panic::{Location, resume_unwind};
 use std::pin::Pin;

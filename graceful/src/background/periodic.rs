@@ -123,6 +123,13 @@ struct Control {
 
 impl Worker {
     /// Starts a run now rather than after one period, and counts periods from it.
+    ///
+    /// ```
+    /// # async fn refresh_rates() {}
+    /// # fn example(hour: std::time::Duration) {
+    /// graceful::every("rates", hour, refresh_rates).immediately();
+    /// # }
+    /// ```
     pub fn immediately(self) -> Self {
         self.0.run_now.notify_one();
         self
@@ -132,6 +139,15 @@ impl Worker {
     ///
     /// The call itself stops the worker, so dropping the future only gives up the wait. A run
     /// that awaits its own worker's `stop` never ends.
+    ///
+    /// ```
+    /// # async fn release_lease() {}
+    /// # async fn example(renewal: graceful::Worker) {
+    /// renewal.stop().await;
+    /// // No renewal can follow this.
+    /// release_lease().await;
+    /// # }
+    /// ```
     pub fn stop(&self) -> impl Future<Output = ()> + Send + use<> {
         self.0.stop.cancel();
         self.0.ended.clone().cancelled_owned()

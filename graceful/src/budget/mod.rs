@@ -70,6 +70,12 @@ enum Origin {
 
 impl Budget {
     /// A budget that waits up to `drain` for tracked work, on a platform that allows `grace`.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// let (drain, grace) = (Duration::from_secs(25), Duration::from_secs(30));
+    /// let budget = graceful::Budget::new(drain, grace);
+    /// ```
     pub const fn new(drain: Duration, grace: Duration) -> Self {
         Self {
             periods: [None, Some(drain), None],
@@ -82,6 +88,13 @@ impl Budget {
     /// Sets how long requests are still served after readiness fails.
     ///
     /// The default is a third of what `drain` and `margin` leave, and at most 5 s.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let budget = graceful::Budget::new(Duration::from_secs(20), Duration::from_secs(30));
+    /// // No load balancer needs time to notice.
+    /// let budget = budget.pause(Duration::ZERO);
+    /// ```
     pub const fn pause(self, pause: Duration) -> Self {
         self.with(Period::Pause, pause)
     }
@@ -89,6 +102,12 @@ impl Budget {
     /// Caps the time for hooks after the drain.
     ///
     /// By default they get all that is left, with whatever the pause and the drain did not use.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let budget = graceful::Budget::new(Duration::from_secs(20), Duration::from_secs(30));
+    /// let budget = budget.cleanup(Duration::from_secs(3));
+    /// ```
     pub const fn cleanup(self, cleanup: Duration) -> Self {
         self.with(Period::Cleanup, cleanup)
     }
@@ -96,6 +115,13 @@ impl Budget {
     /// Sets the time kept back for the cut and the exit, which cannot be zero.
     ///
     /// The default is the lesser of 500 ms and a tenth of `grace`.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # let budget = graceful::Budget::new(Duration::from_secs(20), Duration::from_secs(30));
+    /// // A large process takes longer to exit.
+    /// let budget = budget.margin(Duration::from_secs(2));
+    /// ```
     pub const fn margin(mut self, margin: Duration) -> Self {
         self.margin = Some(margin);
         self

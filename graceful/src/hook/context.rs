@@ -23,16 +23,34 @@ pub struct Context {
 
 impl Context {
     /// What began the shutdown.
+    ///
+    /// ```
+    /// fn log_exit(context: graceful::Context) {
+    ///     println!("stopped because of {}", context.reason());
+    /// }
+    /// ```
     pub fn reason(&self) -> &Reason {
         &self.reason
     }
 
     /// When this hook's time is up.
+    ///
+    /// ```
+    /// fn time_left(context: &graceful::Context) -> std::time::Duration {
+    ///     context.deadline() - tokio::time::Instant::now()
+    /// }
+    /// ```
     pub fn deadline(&self) -> Instant {
         self.deadline
     }
 
     /// Whether the drain ended with tracked work unfinished. It is false before the drain ends.
+    ///
+    /// ```
+    /// fn mark_clean(context: graceful::Context) -> std::io::Result<()> {
+    ///     std::fs::write("state", if context.was_cut() { "needs recovery" } else { "clean" })
+    /// }
+    /// ```
     pub fn was_cut(&self) -> bool {
         self.was_cut
     }

@@ -63,6 +63,15 @@ impl Deferred {
     }
 
     /// Takes the hook back. Returns false if it is too late: the hook has started.
+    ///
+    /// ```
+    /// # async fn release_lease() {}
+    /// async fn step_down(on_exit: graceful::Deferred) {
+    ///     if on_exit.withdraw() {
+    ///         release_lease().await;
+    ///     }
+    /// }
+    /// ```
     pub fn withdraw(self) -> bool {
         self.key
             .is_none_or(|key| self.lifecycle.deferrals.remove(key).is_some())

@@ -54,6 +54,11 @@ pub struct Hook {
 
 impl Hook {
     /// An async hook. At its deadline the future, which need not be `Send`, is dropped.
+    ///
+    /// ```
+    /// # use graceful::{Hook, Phase};
+    /// let hook = Hook::new(Phase::Release, "unlock", |_| tokio::fs::remove_file("app.lock"));
+    /// ```
     #[track_caller]
     pub fn new<F, Fut, Marker>(phase: Phase, name: impl Into<String>, hook: F) -> Self
     where
@@ -65,6 +70,11 @@ impl Hook {
     }
 
     /// A hook that may block. At its deadline it is left behind, since it cannot be stopped.
+    ///
+    /// ```
+    /// # use graceful::{Hook, Phase};
+    /// let hook = Hook::blocking(Phase::Release, "unlock", |_| std::fs::remove_file("app.lock"));
+    /// ```
     #[track_caller]
     pub fn blocking<F, T, Marker>(phase: Phase, name: impl Into<String>, hook: F) -> Self
     where
@@ -92,6 +102,12 @@ impl Hook {
     /// Places the hook within its phase, lowest first. The default is 0.
     ///
     /// Hooks that share a phase and an order run concurrently.
+    ///
+    /// ```
+    /// # use graceful::{Hook, Phase};
+    /// # let hook = Hook::blocking(Phase::Flush, "flush", |_| ());
+    /// let after_the_others = hook.order(1);
+    /// ```
     pub fn order(mut self, order: i32) -> Self {
         self.order = order;
         self
@@ -100,6 +116,12 @@ impl Hook {
     /// Gives the hook exactly this long, which the budget must have room for.
     ///
     /// Without one, it gets most of the time that no other hook has claimed.
+    ///
+    /// ```
+    /// # use graceful::{Hook, Phase};
+    /// # let hook = Hook::blocking(Phase::Flush, "flush", |_| ());
+    /// let hook = hook.timeout(std::time::Duration::from_secs(2));
+    /// ```
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.timeout = Some(timeout);
         self
@@ -108,6 +130,13 @@ impl Hook {
     /// Says that the hook cannot run without a [provided](crate::provide) `T`.
     ///
     /// [`ready`](crate::ready) checks that there is one.
+    ///
+    /// ```
+    /// # use graceful::{Hook, Phase};
+    /// # let hook = Hook::blocking(Phase::Flush, "flush", |_| ());
+    /// # struct Pool;
+    /// let hook = hook.needs::<Pool>();
+    /// ```
     pub fn needs<T: ?Sized + Send + Sync + 'static>(mut self) -> Self {
         self.needs.push(Need::of::<T>());
         self

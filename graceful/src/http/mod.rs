@@ -11,6 +11,15 @@
 //! | server-sent events answering a `GET` | the stream ends between events; see [`LetFinish`] |
 //! | any other body, or a WebSocket | it may finish; at the cut it is broken off |
 //! | a handler running at the cut | it is dropped before any hook, and named by method and route |
+//!
+//! ```no_run
+//! #[graceful::main(drain = "25s", grace = "30s")]
+//! async fn main() -> std::io::Result<()> {
+//!     graceful::http::serve_probes(std::net::TcpListener::bind("0.0.0.0:9090")?)?;
+//!     let app = axum::Router::new().route("/", axum::routing::get(async || "hello\n"));
+//!     graceful::http::serve(std::net::TcpListener::bind("0.0.0.0:8080")?, app).await
+//! }
+//! ```
 
 mod accept;
 mod app;

@@ -84,6 +84,13 @@ pub struct Serve<A, Marker = ()> {
 impl<A, Marker> Serve<A, Marker> {
     /// The address that a TCP listener is bound to.
     ///
+    /// ```
+    /// # async fn example(server: graceful::http::Serve<axum::Router>) -> std::io::Result<()> {
+    /// println!("listening on {}", server.local_addr()?);
+    /// server.await
+    /// # }
+    /// ```
+    ///
     /// # Errors
     ///
     /// For a Unix socket.
@@ -93,6 +100,14 @@ impl<A, Marker> Serve<A, Marker> {
 
     /// Leaves the call to [`ready`](crate::ready) to you, so that the service can warm up while
     /// it answers probes. With several listeners, set this on each.
+    ///
+    /// ```
+    /// # async fn fill_cache() -> std::io::Result<()> { Ok(()) }
+    /// # async fn example(server: graceful::http::Serve<axum::Router>) -> std::io::Result<()> {
+    /// let warm_up = async { fill_cache().await.map(|()| graceful::ready()) };
+    /// tokio::try_join!(server.defer_ready(), warm_up).map(drop)
+    /// # }
+    /// ```
     pub fn defer_ready(mut self) -> Self {
         self.calls_ready = false;
         self
@@ -100,6 +115,13 @@ impl<A, Marker> Serve<A, Marker> {
 
     /// Sets how long a connection with no request in flight must go without a byte before the
     /// drain closes it. The default is 500 ms.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # async fn example(server: graceful::http::Serve<axum::Router>) -> std::io::Result<()> {
+    /// server.linger(Duration::from_secs(1)).await
+    /// # }
+    /// ```
     pub fn linger(mut self, linger: Duration) -> Self {
         self.settings.timeouts.linger = linger.min(LONGEST);
         self
@@ -107,6 +129,13 @@ impl<A, Marker> Serve<A, Marker> {
 
     /// Sets how long a client has to send a request's head, from when it connects or sends the
     /// first byte of a later one. This covers a TLS handshake too. The default is 30 s.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # async fn example(server: graceful::http::Serve<axum::Router>) -> std::io::Result<()> {
+    /// server.header_read_timeout(Duration::from_secs(10)).await
+    /// # }
+    /// ```
     pub fn header_read_timeout(mut self, timeout: Duration) -> Self {
         self.settings.timeouts.header_read = timeout.min(LONGEST);
         self
@@ -115,6 +144,13 @@ impl<A, Marker> Serve<A, Marker> {
     /// Sets how long a connection is kept between requests. The default is 15 minutes.
     ///
     /// Keep it above the load balancer's, or a close can cross the balancer's next request.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # async fn example(server: graceful::http::Serve<axum::Router>) -> std::io::Result<()> {
+    /// server.idle_timeout(Duration::from_secs(75)).await
+    /// # }
+    /// ```
     pub fn idle_timeout(mut self, timeout: Duration) -> Self {
         self.settings.timeouts.idle = timeout.min(LONGEST);
         self
@@ -122,6 +158,13 @@ impl<A, Marker> Serve<A, Marker> {
 
     /// Sets the longest wait after `accept` fails. Waits start at 5 ms and double. The default
     /// is 100 ms.
+    ///
+    /// ```
+    /// # use std::time::Duration;
+    /// # async fn example(server: graceful::http::Serve<axum::Router>) -> std::io::Result<()> {
+    /// server.accept_backoff(Duration::from_secs(1)).await
+    /// # }
+    /// ```
     pub fn accept_backoff(mut self, longest: Duration) -> Self {
         self.settings.timeouts.accept_backoff = longest.clamp(Duration::from_millis(1), LONGEST);
         self
@@ -129,12 +172,30 @@ impl<A, Marker> Serve<A, Marker> {
 
     /// Changes hyper's own settings. hyper ignores `http1_only` and `http2_only` where upgrades
     /// are served, as they are here.
+    ///
+    /// ```
+    /// # async fn example(server: graceful::http::Serve<axum::Router>) -> std::io::Result<()> {
+    /// server.hyper(|builder| _ = builder.http1().max_headers(200)).await
+    /// # }
+    /// ```
     pub fn hyper(mut self, configure: impl FnOnce(&mut auto::Builder<Executor>)) -> Self {
         configure(&mut self.settings.hyper);
         self
     }
 
     /// Serves TLS. If `config` lists no ALPN protocols, HTTP/2 and HTTP/1.1 are offered.
+    ///
+    /// ```
+    /// # use tokio_rustls::rustls::{ServerConfig, pki_types::{CertificateDer, PrivateKeyDer}};
+    /// # async fn example(
+    /// #     server: graceful::http::Serve<axum::Router>,
+    /// #     chain: Vec<CertificateDer<'static>>,
+    /// #     key: PrivateKeyDer<'static>,
+    /// # ) -> anyhow::Result<()> {
+    /// let config = ServerConfig::builder().with_no_client_auth().with_single_cert(chain, key)?;
+    /// server.tls(config).await?;
+    /// # Ok(()) }
+    /// ```
     #[cfg(feature = "rustls")]
     pub fn tls(mut self, config: impl Into<Arc<tokio_rustls::rustls::ServerConfig>>) -> Self {
         let mut config = config.into();

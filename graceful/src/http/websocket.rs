@@ -157,12 +157,26 @@ impl WebSocket {
     }
 
     /// The next message, or `None` once the socket has closed. This is cancel-safe.
+    ///
+    /// ```
+    /// # async fn example(mut socket: graceful::http::WebSocket) -> Result<(), axum::Error> {
+    /// while let Some(message) = socket.recv().await {
+    ///     println!("{} bytes", message?.into_data().len());
+    /// }
+    /// # Ok(()) }
+    /// ```
     pub async fn recv(&mut self) -> Option<Result<Message, Error>> {
         poll_fn(|cx| self.session().poll_next(cx)).await
     }
 
     /// Sends `message`. This is not cancel-safe: if the future is dropped, the message may or may
     /// not be sent.
+    ///
+    /// ```
+    /// # async fn example(mut socket: graceful::http::WebSocket) -> Result<(), axum::Error> {
+    /// socket.send("seat 12 is taken".into()).await?;
+    /// # Ok(()) }
+    /// ```
     ///
     /// # Errors
     ///
@@ -174,6 +188,12 @@ impl WebSocket {
     }
 
     /// The subprotocol that was agreed, if any.
+    ///
+    /// ```
+    /// fn speaks_v2(socket: &graceful::http::WebSocket) -> bool {
+    ///     socket.protocol().is_some_and(|name| name == "chat.v2")
+    /// }
+    /// ```
     pub fn protocol(&self) -> Option<&hyper::header::HeaderValue> {
         self.0.as_ref()?.0.socket.protocol()
     }

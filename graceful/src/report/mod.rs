@@ -71,6 +71,13 @@ impl Report {
 
     /// Whether the shutdown lost nothing and nothing in it failed. What `main` returned is no part
     /// of that.
+    ///
+    /// ```
+    /// # async fn example() {
+    /// let report = graceful::testing::shutdown().await;
+    /// assert!(report.is_clean(), "{report}");
+    /// # }
+    /// ```
     pub fn is_clean(&self) -> bool {
         self.own_code() == 0
     }
@@ -84,6 +91,12 @@ impl Report {
     /// | 1 | a hook or service failed, panicked or timed out, or state was missing |
     /// | 124 | work was cut or refused, or the process had to be ended |
     /// | 0 | otherwise |
+    ///
+    /// ```
+    /// fn export(report: &graceful::Report) {
+    ///     println!("shutdowns_total{{code=\"{}\"}} 1", report.exit_code());
+    /// }
+    /// ```
     pub fn exit_code(&self) -> u8 {
         if self.main_code == 0 {
             self.own_code()

@@ -91,6 +91,13 @@ struct Intake<T> {
 impl<T> Queue<T> {
     /// Lets up to `limit` jobs run at once. They are still taken in order. Set it before sending.
     ///
+    /// ```
+    /// # async fn resize(_: String) {}
+    /// # fn example() {
+    /// let images = graceful::queue("images", 100, resize).concurrency(4);
+    /// # }
+    /// ```
+    ///
     /// # Panics
     ///
     /// If `limit` is zero.
@@ -108,6 +115,14 @@ impl<T> Queue<T> {
     /// Queues `job`, waiting for room if there is none. Senders that wait are served in turn.
     ///
     /// If the future is dropped before it completes, the job is dropped too, and was not queued.
+    ///
+    /// ```
+    /// # async fn example(mail: graceful::Queue<String>, letter: String) {
+    /// if let Err(unsent) = mail.send(letter).await {
+    ///     println!("too late to send {}", unsent.0);
+    /// }
+    /// # }
+    /// ```
     ///
     /// # Errors
     ///
@@ -136,6 +151,14 @@ impl<T> Queue<T> {
     }
 
     /// Queues `job` if there is room. It may be called from any thread.
+    ///
+    /// ```
+    /// # fn example(mail: graceful::Queue<String>, letter: String) {
+    /// if let Err(refusal) = mail.try_send(letter) {
+    ///     println!("left for later: {}", refusal.into_inner());
+    /// }
+    /// # }
+    /// ```
     ///
     /// # Errors
     ///
