@@ -9,7 +9,7 @@ use tokio::task::coop;
 use tokio_util::sync::CancellationToken;
 
 use crate::Reason;
-use crate::lifecycle::{self, Handle};
+use crate::lifecycle::Handle;
 use crate::stage::{Reached, Stage};
 
 /// Ends start-up, and makes [`is_ready`] true unless a shutdown has begun.
@@ -49,7 +49,7 @@ pub fn shutdown() {
 /// ```
 #[inline]
 pub fn is_ready() -> bool {
-    lifecycle::with(|lifecycle| lifecycle.stages.is_ready())
+    Handle::current().stages.is_ready()
 }
 
 /// Whether a shutdown has begun. It stays true to the end.
@@ -62,7 +62,7 @@ pub fn is_ready() -> bool {
 /// ```
 #[inline]
 pub fn is_stopping() -> bool {
-    lifecycle::with(|lifecycle| lifecycle.stages.has_reached(Stage::Stopping))
+    Handle::current().stages.has_reached(Stage::Stopping)
 }
 
 /// Whether the pause is over, so that no more work should be taken in. It stays true to the end.
@@ -75,7 +75,7 @@ pub fn is_stopping() -> bool {
 /// ```
 #[inline]
 pub fn is_draining() -> bool {
-    lifecycle::with(|lifecycle| lifecycle.stages.has_reached(Stage::Draining))
+    Handle::current().stages.has_reached(Stage::Draining)
 }
 
 /// Completes when a shutdown begins, or at once if one has.

@@ -27,6 +27,7 @@ mod body;
 mod connection;
 mod deadline;
 mod endless;
+mod event_stream;
 mod exchange;
 #[cfg(feature = "tonic")]
 mod health;

@@ -16,12 +16,6 @@ thread_local! {
     static TEST: RefCell<Option<Arc<Lifecycle>>> = const { RefCell::new(None) };
 }
 
-/// Lends the current lifecycle: this thread's test's, or else the process's.
-#[inline]
-pub(crate) fn with<T>(read: impl FnOnce(&Lifecycle) -> T) -> T {
-    read(&Handle::current())
-}
-
 /// The current lifecycle's tracked work.
 #[inline]
 pub(crate) fn tracker() -> Tracker {
@@ -53,6 +47,7 @@ impl Handle {
         self.0.is_some()
     }
 
+    /// This thread's test's lifecycle, or else the process's.
     #[inline]
     pub fn current() -> Self {
         if IN_TEST.get() {

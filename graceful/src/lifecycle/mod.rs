@@ -10,7 +10,7 @@ use std::task::{Context, Poll};
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use self::handle::{Handle, tracker, with};
+pub(crate) use self::handle::{Handle, tracker};
 use crate::Reason;
 use crate::hook::Deferrals;
 use crate::report::{Incidents, Tally};

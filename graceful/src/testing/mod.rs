@@ -15,22 +15,24 @@
 //! }
 //! ```
 
+mod inline;
+
+use std::future;
 use std::panic::{Location, resume_unwind};
 use std::pin::Pin;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{OnceLock, mpsc};
-use std::time::Duration;
-use std::{future, thread};
 
 use tokio::runtime;
 use tokio::task::LocalSet;
 
+use self::inline::Inline;
 use crate::completion::caught_async;
 use crate::lifecycle::Handle;
 use crate::plan::Plan;
-use crate::sequence::{Host, Job, LocalFuture, Sequence};
+use crate::sequence::Sequence;
 use crate::stage::Stage;
-use crate::{Outcome, Reason, Report};
+use crate::{Reason, Report};
 
 /// Begins the test's shutdown, unless it has begun, and yields its report.
 ///
@@ -132,37 +134,5 @@ struct Restore(Handle);
 impl Drop for Restore {
     fn drop(&mut self) {
         self.0.clone().make_current();
-    }
-}
-
-/// Keeps what it can on the test's thread, where the paused clock and any test subscriber are.
-struct Inline;
-
-impl Host for Inline {
-    fn start(&self, job: Job, limit: Duration) -> LocalFuture<Outcome> {
-        match job {
-            Job::Async(start) => start(),
-            Job::Blocking(run) => Box::pin(run_blocking(run, limit)),
-        }
-    }
-
-    fn log(&self, event: impl FnOnce() + Send + 'static) {
-        event();
-    }
-}
-
-/// A paused clock stands still while a blocking task runs. So that task only waits for the job,
-/// and gives up after `limit` in real time; then the clock can move on to the deadline.
-async fn run_blocking(run: Box<dyn FnOnce() -> Outcome + Send>, limit: Duration) -> Outcome {
-    let (lifecycle, runtime) = (Handle::current(), runtime::Handle::current());
-    let (sender, receiver) = mpsc::channel();
-    thread::spawn(move || {
-        lifecycle.make_current();
-        let _entered = runtime.enter();
-        sender.send(run())
-    });
-    match tokio::task::spawn_blocking(move || receiver.recv_timeout(limit)).await {
-        Ok(Ok(outcome)) => outcome,
-        _ => future::pending().await,
     }
 }
