@@ -12,7 +12,6 @@ use std::process::{Command, ExitCode};
 
 type Run = fn() -> ExitCode;
 
-/// A process has one lifecycle, so whatever needs one runs in a child: this program again.
 const SUITES: &[(&str, fn())] = &[
     ("calls", calls::suite),
     ("http", http::suite),
@@ -20,6 +19,7 @@ const SUITES: &[(&str, fn())] = &[
     ("compiling", compiling::suite),
     ("scenarios", scenarios::suite),
 ];
+/// A process has one lifecycle, so whatever needs one runs in a child: this program again.
 const CHILDREN: &[(&str, Run)] = &[
     ("calls", calls::child),
     ("server", http::server),

@@ -1,6 +1,6 @@
 //! A harness for tests that run real processes and send them real signals.
 //!
-//! Tests wait for what the child prints, never for a length of time.
+//! A test of a [`Process`] waits for what the child prints, not for a length of time.
 //!
 //! ```
 //! use std::process::Command;
@@ -15,6 +15,9 @@
 //! ```
 
 mod exit;
+mod identity;
+pub mod in_process;
+mod port;
 mod process;
 mod project;
 pub mod scenario;
@@ -24,7 +27,9 @@ mod transcript;
 use std::time::Duration;
 
 pub use exit::Exit;
+pub use identity::Identity;
 pub use nix::sys::signal::Signal;
+pub use port::Port;
 pub use process::Process;
 pub use project::Project;
 

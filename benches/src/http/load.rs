@@ -6,6 +6,7 @@ use std::net::{SocketAddr, TcpStream};
 use bytes::Bytes;
 use futures_util::future::join_all;
 use futures_util::{SinkExt, StreamExt};
+use graceful_tests::Identity;
 use http_body_util::{BodyExt, Full};
 use hyper::Request;
 use hyper::client::conn::{http1, http2};
@@ -39,7 +40,11 @@ pub fn plain(address: SocketAddr) -> TcpStream {
 
 pub fn secure(address: SocketAddr) -> impl Read + Write {
     StreamOwned::new(
-        ClientConnection::new(tls::client(), tls::HOST.try_into().unwrap()).unwrap(),
+        ClientConnection::new(
+            tls::IDENTITY.client(&[]),
+            Identity::HOST.try_into().unwrap(),
+        )
+        .unwrap(),
         plain(address),
     )
 }

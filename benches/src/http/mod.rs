@@ -155,7 +155,7 @@ struct Server {
 impl Server {
     fn start(kind: &str) -> Self {
         let mut command = crate::child("server");
-        command.arg(kind).env(tls::VARIABLE, &*tls::IDENTITY);
+        command.arg(kind).env(tls::VARIABLE, &tls::IDENTITY.0);
         let process = Process::spawn(command);
         Self {
             address: process.address(),

@@ -32,7 +32,7 @@ async fn ours() -> std::io::Result<()> {
         "graceful-grpc" => graceful::http::serve(listener, Routes::new(app::Echo)).await,
         "graceful-tls" => {
             graceful::http::serve(listener, app::router(true))
-                .tls(tls::server())
+                .tls(tls::IDENTITY.server(&[]))
                 .await
         }
         _ => graceful::http::serve(listener, app::router(true)).await,
@@ -70,7 +70,7 @@ async fn peer() {
         kind => {
             tokio::spawn(bare_hyper(
                 listener,
-                (kind == "hyper-tls").then(|| tls::server().into()),
+                (kind == "hyper-tls").then(|| tls::IDENTITY.server(&[]).into()),
             ));
             stopped.await;
         }

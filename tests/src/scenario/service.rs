@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::io::PipeWriter;
-use std::net::Ipv4Addr;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
@@ -10,7 +9,6 @@ use anyhow::{Context, Result, bail, ensure};
 use nix::sys::signal::{self, Signal};
 use nix::unistd::Pid;
 use tempfile::TempDir;
-use tokio::net::TcpSocket;
 use tokio::process::{Child, Command};
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
@@ -20,7 +18,7 @@ use super::client::fetch;
 use super::ending::Ending;
 use super::transport::Endpoint;
 use super::{DRAIN, GRACE, PAUSE, Setup};
-use crate::{CEILING, process};
+use crate::{CEILING, Port, process};
 
 const EVENTS: &str = "events";
 
@@ -34,7 +32,7 @@ pub(super) struct Service<'a> {
     /// When it was told to stop; until then, when it started.
     signalled: Instant,
     directory: TempDir,
-    _reservation: Option<TcpSocket>,
+    _port: Port,
 }
 
 impl<'a> Service<'a> {
@@ -48,14 +46,8 @@ impl<'a> Service<'a> {
         variables: &[(&str, &str)],
         output: Option<&PipeWriter>,
     ) -> Result<Self> {
-        // Linux lets the service share a port with a socket that does not listen, and gives
-        // that port to nobody else meanwhile.
-        let reservation = TcpSocket::new_v4()?;
-        reservation.set_reuseaddr(true)?;
-        reservation.bind((Ipv4Addr::LOCALHOST, 0).into())?;
-        let address = reservation.local_addr()?;
-        let reservation = cfg!(target_os = "linux").then_some(reservation);
-
+        let port = Port::reserve();
+        let address = port.address();
         let directory = tempfile::tempdir()?;
         let events = directory.path().join(EVENTS);
         fs::write(&events, "")?;
@@ -89,7 +81,7 @@ impl<'a> Service<'a> {
             kill_at: Some(kill_at),
             signalled: Instant::now(),
             directory,
-            _reservation: reservation,
+            _port: port,
         };
         timeout(CEILING, service.become_ready())
             .await

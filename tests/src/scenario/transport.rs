@@ -3,16 +3,16 @@
 use std::net::SocketAddr;
 use std::path::Path;
 use std::process::Command;
-use std::sync::Arc;
 use std::{fmt, fs, io};
 
 use anyhow::Result;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
-use tokio_rustls::rustls::{ClientConfig, RootCertStore, crypto::ring};
 
-pub(super) const HOST: &str = "localhost";
+use crate::Identity;
+
+pub(super) const HOST: &str = Identity::HOST;
 
 /// A version of HTTP, with or without TLS.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +36,6 @@ impl Transport {
     }
 
     /// For TLS, makes a certificate in `directory`, and tells `service` of it.
-    #[allow(deprecated, reason = "rustls prefers aws-lc, which is slow to build")]
     pub(super) fn secure(
         self,
         directory: &Path,
@@ -47,23 +46,10 @@ impl Transport {
             Self::Http1Tls => "http/1.1",
             Self::Http2Tls => "h2",
         };
-        let identity = rcgen::generate_simple_self_signed([HOST.to_owned()])?;
-        for (variable, pem) in [
-            ("TLS_CERT", identity.cert.pem()),
-            ("TLS_KEY", identity.signing_key.serialize_pem()),
-        ] {
-            let path = directory.join(variable);
-            fs::write(&path, pem)?;
-            service.env(variable, path);
-        }
-        let mut roots = RootCertStore::empty();
-        roots.add(identity.cert.der().clone())?;
-        let mut config = ClientConfig::builder_with_provider(ring::default_provider().into())
-            .with_safe_default_protocol_versions()?
-            .with_root_certificates(roots)
-            .with_no_client_auth();
-        config.alpn_protocols = vec![protocol.into()];
-        Ok(Some(Arc::new(config).into()))
+        let (identity, path) = (Identity::generate(), directory.join("identity.pem"));
+        fs::write(&path, &identity.0)?;
+        service.env("TLS_CERT", &path).env("TLS_KEY", &path);
+        Ok(Some(identity.client(&[protocol]).into()))
     }
 }
 

@@ -9,9 +9,10 @@ use std::time::Duration;
 use axum::body::Body;
 use axum::{Router, routing::get};
 use futures_util::stream;
-use graceful::http::{App, Serve, serve};
-use graceful::{Budget, Builder, Tally};
+use graceful::http::{App, serve};
+use graceful::{Budget, Builder};
 use graceful_tests::CEILING;
+pub use graceful_tests::in_process::*;
 use tokio::sync::{Semaphore, mpsc};
 
 pub const BRIEF: Duration = Duration::from_millis(100);
@@ -32,12 +33,6 @@ pub fn with_short_drain(test: impl Future<Output = ()>) {
     lifecycle(Duration::ZERO, BRIEF).test(|| test);
 }
 
-pub async fn soon<F: IntoFuture>(future: F) -> F::Output {
-    tokio::time::timeout(CEILING, future)
-        .await
-        .expect("waited too long")
-}
-
 /// Where the system allows, each has a host of its own, so that no other test can take the
 /// address of one that has closed.
 pub fn listener() -> TcpListener {
@@ -54,29 +49,13 @@ pub fn hello() -> Router {
     Router::new().route("/", get("hello"))
 }
 
-pub fn launch<A: App<M>, M: 'static>(server: Serve<A, M>) -> SocketAddr {
-    let address = server.local_addr().unwrap();
-    tokio::spawn(server.into_future());
-    address
-}
-
 pub fn start<A: App<M>, M: 'static>(app: A) -> SocketAddr {
     launch(serve(listener(), app).linger(BRIEF))
 }
 
 /// Begins the shutdown at once. The future asserts that it was clean.
 pub fn clean_shutdown() -> impl Future<Output = graceful::Report> {
-    let report = graceful::testing::shutdown();
-    async {
-        let report = report.await;
-        assert!(report.is_clean(), "{report}");
-        assert!(report.drain.used < report.drain.budget, "{report}");
-        report
-    }
-}
-
-pub fn lines(tallies: &[Tally]) -> Vec<String> {
-    tallies.iter().map(Tally::to_string).collect()
+    assert_clean(graceful::testing::shutdown())
 }
 
 /// A place where handlers wait for the test.

@@ -1,16 +1,15 @@
 //! TLS, its protocols and its handshake.
 
 use std::net::SocketAddr;
-use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
 use graceful::http::serve;
+use graceful_tests::Identity;
 use http_body_util::{BodyExt, Empty};
 use hyper::{Request, body::Bytes};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use tokio::net::TcpStream;
-use tokio_rustls::rustls::{ClientConfig, RootCertStore, ServerConfig, crypto::ring};
 use tokio_rustls::{TlsConnector, client::TlsStream};
 
 use crate::client::Client;
@@ -18,45 +17,23 @@ use crate::fixture::*;
 
 struct Secure {
     address: SocketAddr,
-    trust: ClientConfig,
-}
-
-fn protocols(names: &[&str]) -> Vec<Vec<u8>> {
-    names.iter().map(|name| name.as_bytes().to_vec()).collect()
+    identity: Identity,
 }
 
 impl Secure {
     fn start(app: Router, alpn: &[&str], linger: Duration, header_read: Duration) -> Self {
-        #[allow(deprecated, reason = "ring builds with a C compiler alone")]
-        let provider = Arc::new(ring::default_provider());
-        let identity = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
-        let (certificate, mut roots) = (identity.cert.der().clone(), RootCertStore::empty());
-        roots.add(certificate.clone()).unwrap();
-        let config = ServerConfig::builder_with_provider(provider.clone())
-            .with_safe_default_protocol_versions()
-            .unwrap()
-            .with_no_client_auth();
-        let mut config = config
-            .with_single_cert(vec![certificate], identity.signing_key.into())
-            .unwrap();
-        config.alpn_protocols = protocols(alpn);
-        let server = serve(listener(), app).tls(config);
+        let identity = Identity::generate();
+        let server = serve(listener(), app).tls(identity.server(alpn));
         Self {
             address: launch(server.linger(linger).header_read_timeout(header_read)),
-            trust: ClientConfig::builder_with_provider(provider.clone())
-                .with_safe_default_protocol_versions()
-                .unwrap()
-                .with_root_certificates(roots)
-                .with_no_client_auth(),
+            identity,
         }
     }
 
     async fn connect(&self, alpn: &[&str]) -> TlsStream<TcpStream> {
-        let mut config = self.trust.clone();
-        config.alpn_protocols = protocols(alpn);
         let stream = TcpStream::connect(self.address).await.unwrap();
-        let connector = TlsConnector::from(Arc::new(config));
-        soon(connector.connect("localhost".try_into().unwrap(), stream))
+        let connector = TlsConnector::from(self.identity.client(alpn));
+        soon(connector.connect(Identity::HOST.try_into().unwrap(), stream))
             .await
             .unwrap()
     }

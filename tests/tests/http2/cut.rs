@@ -17,7 +17,7 @@ async fn streams_are_dropped_before_the_hooks_and_named_by_route() {
         let first = stream::iter([Ok::<_, Infallible>("first")]);
         Body::from_stream(first.chain(stream::pending()))
     };
-    let mut peer = Peer::connect(start(server(app(&gate).route("/feed", get(endless))))).await;
+    let mut peer = Peer::connect(launch(server(app(&gate).route("/feed", get(endless))))).await;
     peer.get(1, "/slow/secret").await;
     peer.get(3, "/slow/2?token=secret").await;
     peer.get(5, "/feed").await;
@@ -44,7 +44,7 @@ async fn streams_are_dropped_before_the_hooks_and_named_by_route() {
 #[graceful::test(pause = "0s", drain = STAGE, grace = "1m")]
 async fn streams_that_their_clients_abandon_are_not_waited_for() {
     let gate = Gate::default();
-    let address = start(server(app(&gate)));
+    let address = launch(server(app(&gate)));
     let mut cancels = Peer::connect(address).await;
     let mut hangs_up = Peer::connect(address).await;
     cancels.get(1, "/slow/1").await;

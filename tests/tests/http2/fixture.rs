@@ -1,14 +1,12 @@
 //! A server in the test's own process, and control over its handlers and its clock.
 
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
 use axum::routing::get;
-use graceful::Tally;
 use graceful::http::{App, Serve, serve};
-use graceful_tests::CEILING;
+pub use graceful_tests::in_process::*;
 use tokio::sync::watch;
 use tokio::time;
 
@@ -21,26 +19,11 @@ pub fn server<A: App<M>, M>(app: A) -> Serve<A, M> {
     serve(std::net::TcpListener::bind("127.0.0.1:0").unwrap(), app)
 }
 
-pub fn start<A: App<M>, M: 'static>(server: Serve<A, M>) -> SocketAddr {
-    let address = server.local_addr().unwrap();
-    tokio::spawn(server.into_future());
-    address
-}
-
 /// Lets `time` pass at once. Every timer on the way fires, in order.
 pub async fn elapse(time: Duration) {
     time::pause();
     time::sleep(time).await;
     time::resume();
-}
-
-pub async fn soon<T>(future: impl Future<Output = T>) -> T {
-    let output = time::timeout(CEILING, future).await;
-    output.expect("an event within the ceiling")
-}
-
-pub fn lines(tallies: &[Tally]) -> Vec<String> {
-    tallies.iter().map(Tally::to_string).collect()
 }
 
 #[derive(Default)]
@@ -92,11 +75,4 @@ pub fn app(gate: &Gate) -> Router {
     Router::new()
         .route("/", get(async || "quick"))
         .route("/slow/{id}", get(slow))
-}
-
-pub async fn assert_clean(report: impl Future<Output = graceful::Report>) -> graceful::Report {
-    let report = report.await;
-    assert!(report.is_clean(), "{report}");
-    assert!(report.drain.used < report.drain.budget, "{report}");
-    report
 }

@@ -11,7 +11,7 @@ use crate::frames::{MOST, PREFACE, Peer};
 #[graceful::test(pause = STAGE, drain = STAGE, grace = "1m")]
 async fn an_old_connection_is_told_at_stopping_and_its_slow_request_completes() {
     let gate = Gate::default();
-    let mut peer = Peer::connect(start(server(app(&gate)))).await;
+    let mut peer = Peer::connect(launch(server(app(&gate)))).await;
     peer.get(1, "/slow/1").await;
     gate.until_waiting(1).await;
     assert!(!peer.has_goaway().await);
@@ -31,7 +31,7 @@ async fn an_old_connection_is_told_at_stopping_and_its_slow_request_completes() 
 #[graceful::test(pause = STAGE, drain = STAGE, grace = "1m")]
 async fn a_connection_opened_in_the_pause_is_told_only_after_a_response() {
     let gate = Gate::default();
-    let address = start(server(app(&gate)));
+    let address = launch(server(app(&gate)));
     let report = shutdown();
     let mut peer = Peer::connect(address).await;
     assert!(!peer.has_goaway().await);
@@ -51,7 +51,7 @@ async fn a_connection_opened_in_the_pause_is_told_only_after_a_response() {
 #[graceful::test(pause = STAGE, drain = STAGE, grace = "1m")]
 async fn a_connection_opened_in_the_pause_is_told_at_draining_if_it_still_waits() {
     let gate = Gate::default();
-    let address = start(server(app(&gate)));
+    let address = launch(server(app(&gate)));
     let report = shutdown();
     let mut peer = Peer::connect(address).await;
     peer.get(1, "/slow/1").await;
@@ -67,7 +67,7 @@ async fn a_connection_opened_in_the_pause_is_told_at_draining_if_it_still_waits(
 
 #[graceful::test(pause = "0s", drain = STAGE, grace = "1m")]
 async fn a_stream_opened_between_goaway_and_the_ping_reply_is_answered() {
-    let address = start(server(app(&Gate::default())).linger(CEILING));
+    let address = launch(server(app(&Gate::default())).linger(CEILING));
     let mut peer = Peer::connect(address).await;
     let report = shutdown();
     assert_eq!(peer.goaway().await, MOST);
@@ -81,7 +81,7 @@ async fn a_stream_opened_between_goaway_and_the_ping_reply_is_answered() {
 
 #[graceful::test(pause = "0s", drain = STAGE, grace = "1m")]
 async fn a_connection_that_is_midway_through_its_preface_is_served() {
-    let address = start(server(app(&Gate::default())).linger(CEILING));
+    let address = launch(server(app(&Gate::default())).linger(CEILING));
     let mut peer = Peer::silent(TcpStream::connect(address).await.unwrap());
     let (first, rest) = PREFACE.split_at(10);
     peer.socket.write_all(first).await.unwrap();

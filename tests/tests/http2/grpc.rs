@@ -60,7 +60,7 @@ impl Service<http::Request<Body>> for Shop {
 }
 
 fn shop(gate: &Gate) -> SocketAddr {
-    start(server(Routes::new(Shop(gate.clone()))))
+    launch(server(Routes::new(Shop(gate.clone()))))
 }
 
 pub async fn channel(address: SocketAddr) -> Channel {

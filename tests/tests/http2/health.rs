@@ -37,7 +37,7 @@ async fn next(watch: &mut Streaming<HealthCheckResponse>) -> Option<ServingStatu
 
 #[graceful::test(pause = STAGE, drain = STAGE, grace = "1m")]
 async fn check_and_watch_follow_readiness() {
-    let address = start(server(Routes::new(grpc_health(&["test.Shop"]))).defer_ready());
+    let address = launch(server(Routes::new(grpc_health(&["test.Shop"]))).defer_ready());
     let mut known = watch(address, "test.Shop").await;
     let mut unknown = watch(address, "other").await;
     assert_eq!(check(address, "other").await, Err(Code::NotFound));
@@ -65,7 +65,7 @@ async fn check_and_watch_follow_readiness() {
 
 #[graceful::test(pause = "0s", drain = STAGE, grace = "1m")]
 async fn a_watch_hears_not_serving_even_with_no_pause() {
-    let mut watch = watch(start(server(grpc_health(&[]))), "").await;
+    let mut watch = watch(launch(server(grpc_health(&[]))), "").await;
     assert_eq!(next(&mut watch).await, Some(Serving));
     let report = shutdown();
     assert_eq!(next(&mut watch).await, Some(NotServing));
@@ -76,7 +76,7 @@ async fn a_watch_hears_not_serving_even_with_no_pause() {
 #[graceful::test(pause = "0s", drain = STAGE, grace = "1m")]
 async fn tonics_own_watch_is_ended_at_draining() {
     let (_reporter, service) = tonic_health::server::health_reporter();
-    let mut watch = watch(start(server(Routes::new(service))), "").await;
+    let mut watch = watch(launch(server(Routes::new(service))), "").await;
     assert_eq!(next(&mut watch).await, Some(Serving));
     let report = shutdown();
     assert_eq!(next(&mut watch).await, None);

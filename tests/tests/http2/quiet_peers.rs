@@ -9,7 +9,7 @@ use crate::frames::{MOST, PREFACE, Peer};
 
 #[graceful::test(pause = "0s", drain = STAGE, grace = "1m")]
 async fn a_peer_that_never_finishes_its_preface_is_closed() {
-    let address = start(server(app(&Gate::default())));
+    let address = launch(server(app(&Gate::default())));
     let mut peers = Vec::new();
     for sent in [0, 10, PREFACE.len()] {
         let mut socket = TcpStream::connect(address).await.unwrap();
@@ -25,7 +25,7 @@ async fn a_peer_that_never_finishes_its_preface_is_closed() {
 #[graceful::test(pause = "0s", drain = STAGE, grace = "1m")]
 async fn a_peer_that_never_answers_the_ping_is_answered_and_then_closed() {
     let gate = Gate::default();
-    let mut peer = Peer::connect(start(server(app(&gate)))).await;
+    let mut peer = Peer::connect(launch(server(app(&gate)))).await;
     peer.get(1, "/slow/1").await;
     gate.until_waiting(1).await;
     let report = shutdown();
@@ -39,7 +39,7 @@ async fn a_peer_that_never_answers_the_ping_is_answered_and_then_closed() {
 
 #[graceful::test(pause = "0s", drain = STAGE, grace = "1m")]
 async fn a_peer_that_never_hangs_up_is_closed() {
-    let mut peer = Peer::connect(start(server(app(&Gate::default())))).await;
+    let mut peer = Peer::connect(launch(server(app(&Gate::default())))).await;
     let report = shutdown();
     peer.answer_ping().await;
     assert_clean(report).await;
@@ -48,7 +48,7 @@ async fn a_peer_that_never_hangs_up_is_closed() {
 
 #[graceful::test(pause = "0s", drain = STAGE, grace = "1m")]
 async fn an_idle_connection_is_sent_away_before_any_shutdown() {
-    let address = start(server(app(&Gate::default())).idle_timeout(STAGE));
+    let address = launch(server(app(&Gate::default())).idle_timeout(STAGE));
     let mut peer = Peer::connect(address).await;
     peer.get(1, "/").await;
     assert_eq!(peer.body(1).await, b"quick");

@@ -15,7 +15,7 @@ async fn download(window: Option<u32>) -> Peer {
     let app = Router::new().route("/file", get(async || vec![7u8; SIZE]));
     let socket = TcpSocket::new_v4().unwrap();
     socket.set_recv_buffer_size(16 * 1024).unwrap();
-    let mut peer = Peer::silent(socket.connect(start(server(app))).await.unwrap());
+    let mut peer = Peer::silent(socket.connect(launch(server(app))).await.unwrap());
     peer.greet(PREFACE).await;
     peer.get(1, "/file").await;
     if let Some(window) = window {
@@ -85,7 +85,7 @@ async fn a_response_that_never_leaves_the_kernel_is_reported() {
 #[graceful::test(pause = "0s", drain = STAGE, grace = "1m")]
 async fn the_last_frames_of_a_graceful_close_are_not_met_with_a_reset() {
     let gate = Gate::default();
-    let address = start(server(app(&gate)).linger(graceful_tests::CEILING));
+    let address = launch(server(app(&gate)).linger(graceful_tests::CEILING));
     let mut peer = Peer::connect(address).await;
     peer.get(1, "/slow/1").await;
     let report = shutdown();

@@ -30,7 +30,7 @@ async fn connect(path: &str, streams: &[u32]) -> Peer {
     let app = Router::new()
         .route("/wrapped", any(wrapped))
         .route("/plain", any(plain));
-    let mut peer = Peer::connect(start(server(app))).await;
+    let mut peer = Peer::connect(launch(server(app))).await;
     let fields = [
         (":method", "CONNECT"),
         (":protocol", "websocket"),

@@ -5,10 +5,10 @@ use std::io::{self, Write};
 use std::net::SocketAddr;
 use std::os::unix::net::UnixStream;
 
-use graceful_tests::Process;
+use graceful_tests::{Port, Process};
 use tempfile::TempDir;
 
-use crate::proxy::{self, Port, Proxy};
+use crate::proxy::{self, Proxy};
 use crate::wait_until;
 
 pub struct HaProxy {

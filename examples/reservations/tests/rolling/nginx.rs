@@ -4,10 +4,10 @@ use std::fs;
 use std::net::SocketAddr;
 use std::path::Path;
 
-use graceful_tests::{Process, Signal};
+use graceful_tests::{Port, Process, Signal};
 use tempfile::TempDir;
 
-use crate::proxy::{self, Port, Proxy};
+use crate::proxy::{self, Proxy};
 use crate::wait_until;
 
 pub struct Nginx {
