@@ -19,9 +19,11 @@ impl Bill {
         let mut bill = Self(Text::new());
         let claimed = Claimed::sum(sorted);
         match fault {
-            Fault::TooLong => {
+            Fault::TooLong(key) => {
                 bill.0
-                    .push("no term of the shutdown budget may be longer than 365 days");
+                    .push("the shutdown budget's `")
+                    .push(key)
+                    .push("` cannot be longer than 365 days");
                 return bill;
             }
             Fault::NoMargin => {

@@ -193,12 +193,19 @@ impl Budget {
     /// The first thing that is wrong with this budget, if anything is.
     const fn fault(&self, claimed: &Claimed) -> Option<Fault> {
         let terms = self.terms();
-        let longest = max(
-            max(terms.pause, terms.drain),
-            max(terms.cleanup, terms.margin),
-        );
-        if longer(max(longest, terms.grace), LONGEST) {
-            return Some(Fault::TooLong);
+        // `grace` comes first, since a default `cleanup` grows with it.
+        let mut lengths: &[_] = &[
+            ("grace", terms.grace),
+            ("pause", terms.pause),
+            ("drain", terms.drain),
+            ("cleanup", terms.cleanup),
+            ("margin", terms.margin),
+        ];
+        while let [(key, length), rest @ ..] = lengths {
+            if longer(*length, LONGEST) {
+                return Some(Fault::TooLong(key));
+            }
+            lengths = rest;
         }
         if terms.margin.is_zero() {
             return Some(Fault::NoMargin);
@@ -274,7 +281,8 @@ impl Terms {
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Fault {
-    TooLong,
+    /// The term with this key is.
+    TooLong(&'static str),
     NoMargin,
     /// The sum exceeds `grace` by this much.
     Over(Duration),

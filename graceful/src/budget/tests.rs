@@ -82,14 +82,15 @@ fn a_step_claims_its_longest_timeout_and_steps_add_up() {
 #[test]
 fn lengths_out_of_range_are_named() {
     assert!(bill(USUAL.margin(Duration::ZERO), &mut []).contains("`margin` cannot be zero"));
-    for budget in [
-        USUAL.pause(Duration::MAX),
-        USUAL.cleanup(Duration::MAX),
-        USUAL.margin(Duration::MAX),
-        Budget::new(Duration::MAX, ms(1)),
-        Budget::new(ms(1), Duration::MAX),
+    for (key, budget) in [
+        ("pause", USUAL.pause(Duration::MAX)),
+        ("cleanup", USUAL.cleanup(Duration::MAX)),
+        ("margin", USUAL.margin(Duration::MAX)),
+        ("drain", Budget::new(Duration::MAX, ms(1))),
+        ("grace", Budget::new(ms(1), Duration::MAX)),
     ] {
-        assert!(bill(budget, &mut []).contains("365 days"));
+        let expected = format!("the shutdown budget's `{key}` cannot be longer than 365 days");
+        assert_eq!(bill(budget, &mut []), expected);
     }
     let endless = Claim {
         timeout: Some(Duration::MAX),
@@ -209,7 +210,7 @@ fn a_term_may_be_a_year_long_and_no_longer() {
     let year = Duration::from_secs(31_536_000);
     assert!(Budget::new(ms(1), year).check(&mut []).is_ok());
     let longer = Budget::new(ms(1), year + ms(1));
-    assert_eq!(longer.check(&mut []), Err(Fault::TooLong));
+    assert_eq!(longer.check(&mut []), Err(Fault::TooLong("grace")));
     let advice = |drain| bill(Budget::new(drain, ms(1_000)).pause(ms(0)), &mut []);
     assert!(advice(year - ms(500)).contains("set `grace"));
     assert!(!advice(year).contains("set `grace"));
@@ -274,8 +275,10 @@ fn hooks_are_listed_by_step_and_then_by_line() {
 
 #[test]
 fn advice_is_exact_for_a_term_that_is_barely_too_long_or_is_zero() {
-    let barely = Budget::new(ms(29_000), ms(30_000)).pause(ms(501));
-    assert!(bill(barely, &mut []).contains("set `pause = \"500ms\"`"));
+    for pause in [ms(501), Duration::from_micros(500_001)] {
+        let barely = Budget::new(ms(29_000), ms(30_000)).pause(pause);
+        assert!(bill(barely, &mut []).contains("set `pause = \"500ms\"`"));
+    }
     let mut claims = [hook(Phase::Stopping, 0, Some(200))];
     assert!(bill(USUAL.pause(ms(0)), &mut claims).contains("set `pause = \"200ms\"`"));
 }
