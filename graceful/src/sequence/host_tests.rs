@@ -5,13 +5,13 @@ use std::future::{pending, ready};
 use std::time::Duration;
 
 use tokio::task::LocalSet;
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::{Host, Job, LocalFuture, MAIN, Sequence};
 use crate::lifecycle::Handle;
 use crate::plan::Plan;
 use crate::registry::Selection;
-use crate::{Budget, Hook, Outcome, Phase, Reason, Signal};
+use crate::{Budget, Hook, Outcome, Phase, Reason, Report, Signal, Tally};
 
 /// The margin divides into whole milliseconds: 160 for the cut, and a floor of 10.
 const BUDGET: Budget = Budget::new(ms(15_000), ms(30_000))
@@ -77,17 +77,29 @@ async fn shut_down(
     hooks: Vec<Hook>,
     prepare: impl FnOnce(&Handle),
 ) -> Sequence<Scripted> {
+    drive(host, budget, hooks, prepare, Sequence::run).await
+}
+
+/// [`shut_down`], with `run` in place of the whole sequence.
+async fn drive(
+    host: Scripted,
+    budget: Budget,
+    hooks: Vec<Hook>,
+    prepare: impl FnOnce(&Handle),
+    run: impl AsyncFnOnce(&Sequence<Scripted>),
+) -> Sequence<Scripted> {
     let selection = Selection {
         only: Some(&[]),
         skip: &[],
     };
-    let (plan, lifecycle) = (Plan::new(budget, selection, hooks), Handle::separate());
-    lifecycle.start(Vec::new());
+    let plan = Plan::new(budget, selection, hooks).unwrap();
+    let lifecycle = Handle::separate();
+    lifecycle.start(plan.dependents());
     let outer = lifecycle.clone().make_current();
     prepare(&lifecycle);
     lifecycle.begin(Reason::Signal(Signal::Term));
-    let sequence = Sequence::begun(host, lifecycle, plan.unwrap()).await;
-    LocalSet::new().run_until(sequence.run()).await;
+    let sequence = Sequence::begun(host, lifecycle, plan).await;
+    LocalSet::new().run_until(run(&sequence)).await;
     outer.make_current();
     sequence
 }
@@ -133,6 +145,63 @@ async fn a_closed_console_only_ever_shortens_the_budget() {
         let end = sequence.end_of_hooks(Duration::ZERO) - sequence.began;
         assert_eq!((end, sequence.margin().0), (ms(kept.0), ms(kept.1)));
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn time_is_up_at_the_last_moment_which_a_closed_console_brings_forward() {
+    for (closes_at, up_at) in [(60_000, 29_640), (1_000, 5_719)] {
+        let wait = async |sequence: &Sequence<Scripted>| {
+            let lifecycle = sequence.lifecycle.clone();
+            tokio::spawn(async move {
+                sleep(ms(closes_at)).await;
+                lifecycle.begin(Reason::ConsoleClosed);
+            });
+            sequence.out_of_time().await;
+        };
+        let sequence = drive(Scripted::default(), BUDGET, vec![], |_| (), wait).await;
+        assert_eq!(sequence.began.elapsed(), ms(up_at));
+    }
+}
+
+/// The report of a shutdown that is given up after `millis`, with work that would last 5 s.
+async fn abandoned_after(millis: u64) -> Report {
+    let hooks = vec![
+        Hook::new(Phase::Stopping, "quick", |_| async {}),
+        hanging(Phase::Stopping).order(1).timeout(ms(100)),
+        hanging(Phase::Flush),
+        hanging(Phase::Close),
+    ];
+    let prepare = |life: &Handle| {
+        work(life, "upload", 5_000);
+        crate::defer(Phase::Release, "lease", || async {});
+    };
+    let give_up = async |sequence: &Sequence<Scripted>| {
+        timeout(ms(millis), sequence.run()).await.unwrap_err();
+        sequence.abandon("given up");
+    };
+    let sequence = drive(Scripted::default(), BUDGET, hooks, prepare, give_up).await;
+    sequence.report()
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_shutdown_that_is_given_up_names_its_work_and_the_hooks_that_never_ran() {
+    let report = abandoned_after(4_000).await;
+    assert_eq!(report.cut, Tally::merge([("upload".to_owned(), 1)]));
+    let notes = [
+        "given up",
+        "flush hook hangs never ran",
+        "close hook hangs never ran",
+        "release hook lease never ran",
+    ];
+    assert_eq!(report.notes, notes);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_shutdown_that_is_given_up_times_only_the_hook_that_was_running() {
+    let report = abandoned_after(5_700).await;
+    let took: Vec<_> = report.hooks.iter().map(|run| run.took).collect();
+    assert_eq!(took, [ms(0), ms(100), ms(700)]);
+    assert!(report.cut.is_empty(), "{report}");
 }
 
 #[tokio::test(start_paused = true)]
@@ -203,15 +272,29 @@ async fn each_destructor_that_hangs_gets_half_of_what_is_left_and_is_named() {
 
 #[tokio::test(start_paused = true)]
 async fn main_is_blamed_only_if_it_used_up_the_drain() {
-    for (name, is_hurried, notes) in [(MAIN, false, 1), (MAIN, true, 0), ("other", false, 0)] {
+    for (name, is_hurried, lacks_state, advice) in [
+        (MAIN, false, false, Some("main used up the drain")),
+        (
+            MAIN,
+            false,
+            true,
+            Some("main was cut before `graceful::ready()`"),
+        ),
+        (MAIN, true, false, None),
+        ("other", false, true, None),
+    ] {
         let prepare = |life: &Handle| {
             work(life, name, 60_000);
             if is_hurried {
                 life.hurry.cancel();
             }
         };
-        let sequence = shut_down(Scripted::default(), BUDGET, vec![], prepare).await;
-        assert_eq!(sequence.report().notes.len(), notes, "{name} {is_hurried}");
+        let flush = Hook::new(Phase::Flush, "flush", |_| async {}).needs::<u8>();
+        let hooks = Vec::from_iter(lacks_state.then_some(flush));
+        let sequence = shut_down(Scripted::default(), BUDGET, hooks, prepare).await;
+        let notes = sequence.report().notes;
+        let openings = notes.iter().flat_map(|note| note.split([';', ',']).next());
+        assert_eq!(Vec::from_iter(openings), advice.as_slice());
     }
 }
 

@@ -1,4 +1,4 @@
-//! How the margin is spent. In the worst case the process is gone with 15/32 of it to spare.
+//! How the margin is spent. In the worst case the process is gone with 17/32 of it to spare.
 
 use std::time::Duration;
 

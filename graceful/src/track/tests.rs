@@ -69,6 +69,21 @@ async fn work_is_counted_and_cut_whichever_thread_began_or_ended_it() {
 }
 
 #[test]
+fn a_thread_counts_in_its_own_shard_which_is_freed_when_it_ends() {
+    if passed_elsewhere() {
+        return;
+    }
+    let site = Site::caller(Kind::Guard);
+    let count_apart = move || {
+        assert!(Tracker::PROCESS.count_locally(site, 1));
+        LOCAL.with(|local| Arc::downgrade(&local.shard.as_ref().unwrap().1))
+    };
+    let shard = thread::spawn(count_apart).join().unwrap();
+    assert_eq!(shard.strong_count(), 0);
+    assert_eq!(PROCESS.counts.census(), [(site, 1)]);
+}
+
+#[test]
 fn sites_that_want_the_same_slot_are_counted_apart() {
     let counts = Counts::default();
     let (_, shard) = counts.attach().unwrap();
