@@ -22,6 +22,7 @@ type Kind = (&'static str, &'static str);
 
 const OURS: Kind = ("graceful::http::serve", "graceful");
 const AXUM: Kind = ("axum::serve", "axum");
+const AXUM_NODELAY: Kind = ("axum::serve, with TCP_NODELAY as ours", "axum-nodelay");
 const HYPER: Kind = ("bare hyper (the floor)", "hyper");
 const ACTIX: Kind = ("actix-web", "actix");
 const ALL: &[Kind] = &[OURS, AXUM, HYPER, ACTIX];
@@ -59,12 +60,7 @@ pub fn suite() {
     });
     cpu(
         "an HTTP/2 request",
-        &[
-            OURS,
-            AXUM,
-            ("axum::serve, with TCP_NODELAY as ours", "axum-nodelay"),
-            HYPER,
-        ],
+        &[OURS, AXUM, AXUM_NODELAY, HYPER],
         |address| move || load::multiplexed(address, false),
     );
     cpu("a gRPC request", GRPC, |address| {
@@ -77,9 +73,11 @@ pub fn suite() {
     cpu("a TLS request, a new connection each", SECURE, |address| {
         move || load::used(8, || load::secure(address)).len()
     });
-    cpu("a server-sent event", &[OURS, AXUM], |address| {
-        move || load::events(address)
-    });
+    cpu(
+        "a server-sent event",
+        &[OURS, AXUM, AXUM_NODELAY],
+        |address| move || load::events(address),
+    );
     cpu("a WebSocket echo", &[OURS, AXUM], |address| {
         move || load::echoes(address)
     });

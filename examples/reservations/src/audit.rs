@@ -57,7 +57,8 @@ async fn write_audit(audit: &Audit, database: &Database) -> sqlx::Result<()> {
     Ok(())
 }
 
-#[graceful::on_shutdown(phase = "flush", timeout = "3s")]
+/// With no timeout it gets most of the time that is left, which a peer's lock may call for.
+#[graceful::on_shutdown(phase = "flush")]
 async fn flush_audit(audit: &Audit, database: &Database) -> sqlx::Result<()> {
     write_audit(audit, database).await
 }

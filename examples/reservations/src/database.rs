@@ -67,7 +67,7 @@ fn is_busy(error: &sqlx::Error) -> bool {
     code.is_some_and(|code| code & 0xff == SQLITE_BUSY)
 }
 
-#[graceful::on_shutdown(phase = "close", timeout = "1s")]
+#[graceful::on_shutdown(phase = "close")]
 async fn close_database(database: &Database) {
     database.readers.close().await;
     // Last, because only a writer can fold the write-ahead log into the file.

@@ -99,6 +99,23 @@ fn sites_that_want_the_same_slot_are_counted_apart() {
 }
 
 #[test]
+fn more_sites_than_one_can_probe_past_are_counted_without_the_lock() {
+    #[track_caller]
+    fn at() -> Site {
+        Site::caller(Kind::Task)
+    }
+    let sites = [
+        [at(), at(), at(), at(), at(), at(), at(), at()],
+        [at(), at(), at(), at(), at(), at(), at(), at()],
+        [at(), at(), at(), at(), at(), at(), at(), at()],
+    ];
+    let counts = Counts::default();
+    let (_, shard) = counts.attach().unwrap();
+    assert!(sites.iter().flatten().all(|site| shard.add(*site, 1)));
+    assert_eq!(counts.census().len(), 24);
+}
+
+#[test]
 fn work_that_finished_is_not_lost_with_its_runtime() {
     let (tracker, site) = (Tracker::new(), Site::caller(Kind::Task));
     let hold = || tracker.clone().hold(site).unwrap();

@@ -3,7 +3,8 @@
 use std::time::{Duration, Instant};
 
 use graceful::http::serve;
-use tokio::time::sleep;
+use graceful_tests::CEILING;
+use tokio::time::{self, sleep};
 
 use crate::client::{Client, fetch};
 use crate::fixture::*;
@@ -105,10 +106,12 @@ fn quiet_connections_are_closed_after_the_linger_and_are_not_lost_work() {
 
 #[test]
 fn a_connection_idle_for_longer_than_the_linger_does_not_wait_again() {
-    lifecycle(Duration::ZERO, AMPLE / 2).test(async || {
-        let mut client = Client::connect(launch(serve(listener(), hello()).linger(AMPLE))).await;
+    with_long_drain(async {
+        let mut client = Client::connect(launch(serve(listener(), hello()).linger(CEILING))).await;
         client.greet().await;
-        sleep(AMPLE).await;
+        time::pause();
+        sleep(CEILING).await;
+        time::resume();
         clean_shutdown().await;
     });
 }

@@ -1,4 +1,4 @@
-//! Our service passes every scenario, over every transport; and the scenarios can fail.
+//! Our service passes every scenario that has no race, over every transport; and they can fail.
 //!
 //! They mostly sleep, so they all overlap, which the standard harness would not do.
 
@@ -56,8 +56,10 @@ fn passes() -> impl Iterator<Item = Trial> {
         .filter(|scenario| scenario.name != "accept_queue");
     // The longest are listed last, and should start first.
     certain.rev().flat_map(|&scenario| {
-        // We promise more than these two require.
         let figure = match scenario.name {
+            // Or it would pass with nothing blocked.
+            "blocked_executor" => "probe unanswered",
+            // We promise more than these two require.
             "websocket" => "closed with 1001",
             "slow_request" => "exit status: 124",
             _ => "",

@@ -8,7 +8,7 @@ use crate::{signalled, start};
 
 const WAITING: &str =
     "for blocking work or a blocked thread, such as a read of `tokio::io::stdin()`";
-const IMPATIENT_GRACE: Duration = Duration::from_secs(4);
+const IMPATIENT_GRACE: Duration = Duration::from_secs(9);
 
 #[test]
 fn untracked_blocking_work_is_announced_and_waited_for() {

@@ -56,7 +56,7 @@ impl Instance {
             .env("ADDRESS", "127.0.0.1:0")
             .env("DATABASE", database)
             .env("SEATS", crate::load::SEATS.to_string())
-            .env("GRACEFUL_PAUSE", "1s");
+            .env("GRACEFUL_PAUSE", "2s");
         let process = Process::spawn(command);
         let address = process.address();
         proxy.add(address);

@@ -5,7 +5,7 @@ pub mod spinning_task {
 
     #[graceful::main(
         flavor = "current_thread", only = ["crate::executor::spinning_task"],
-        pause = "0s", drain = "100ms", margin = "1500ms", grace = "3s"
+        pause = "0s", drain = "100ms", margin = "8s", grace = "9s"
     )]
     pub async fn run() {
         graceful::ready();

@@ -11,7 +11,7 @@ pub async fn patient() -> ExitCode {
     ExitCode::from(if asked("main-fails") { 7 } else { 0 })
 }
 
-#[graceful::main(pause = "0s", drain = "500ms", grace = "4s", margin = "3s", only = [])]
+#[graceful::main(pause = "0s", drain = "500ms", grace = "9s", margin = "8s", only = [])]
 pub async fn impatient() {
     if asked("exit-handler") {
         hang_at_exit();

@@ -7,12 +7,12 @@ use tokio::net::{TcpListener, TcpStream};
 
 use crate::script::block_forever;
 
-#[graceful::main(worker_threads = 2, pause = "0s", drain = "10ms", grace = "5s", margin = "4s", only = ["crate::wedged"])]
+#[graceful::main(worker_threads = 2, pause = "0s", drain = "10ms", grace = "9s", margin = "8s", only = ["crate::wedged"])]
 pub async fn multi_thread() {
     wedge(2);
 }
 
-#[graceful::main(flavor = "current_thread", pause = "0s", drain = "10ms", grace = "5s", margin = "4s", only = ["crate::wedged"])]
+#[graceful::main(flavor = "current_thread", pause = "0s", drain = "10ms", grace = "9s", margin = "8s", only = ["crate::wedged"])]
 pub async fn current_thread() {
     wedge(0);
 }
