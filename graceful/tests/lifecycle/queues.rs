@@ -74,6 +74,24 @@ fn a_full_queue_makes_send_wait_and_try_send_fail() {
 }
 
 #[test]
+fn each_job_that_starts_frees_exactly_one_place_however_long_the_backlog() {
+    let (_, events) = act([], async {
+        let mail = slow(4);
+        send_all(&mail, &["a", "b", "c", "d"]).await;
+        sleep(ms(2_500)).await;
+        for job in ["e", "f", "g"] {
+            mail.try_send(job).unwrap();
+        }
+        assert_eq!(mail.try_send("x"), Err(TrySendError::Full("x")));
+        mail.send("h").await.unwrap();
+        note("sent");
+    });
+    let names: Vec<_> = events.iter().map(|(name, _)| *name).collect();
+    assert_eq!(names, ["a", "b", "c", "sent", "d", "e", "f", "g", "h"]);
+    assert_eq!(events[3], ("sent", 3_000));
+}
+
+#[test]
 fn a_newcomer_cannot_take_the_place_of_a_waiting_sender() {
     let (_, events) = act([], async {
         let mail = slow(1);

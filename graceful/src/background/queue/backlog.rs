@@ -1,53 +1,88 @@
-//! A queue's jobs, and the consumers that take them.
+//! A queue's jobs, and how a sender adds one.
 //!
 //! Jobs are not tracked one by one. The consumers are, and one leaves only when it finds the queue
 //! empty; a job that finds none starts one, or is handed back.
+//!
+//! Senders lock the [`Back`], and busy consumers only the [`Front`], so the two do not contend.
+//! All else takes both locks, in that order.
 
 use std::collections::VecDeque;
 use std::future::poll_fn;
 use std::mem;
-use std::pin::Pin;
-use std::sync::Arc;
-use std::task::{Context, Poll, Waker};
+use std::sync::{Arc, MutexGuard};
+use std::task::Waker;
 
 use tokio::sync::mpsc::error::TrySendError;
-use tokio::task::coop;
 use tokio_util::sync::CancellationToken;
 
+use super::consumer::Consumer;
 use super::room::Room;
 use crate::lifecycle::Handle;
 use crate::roster::Listed;
-use crate::stage::{Reached, Stage};
+use crate::stage::Stage;
 use crate::sync::Mutex;
 use crate::track::Hold;
 
+/// It has no job whenever it has no consumer, so the supervisor never drops one.
 pub(super) struct Backlog<T> {
     pub name: String,
     lifecycle: Handle,
-    state: Mutex<State<T>>,
+    back: Mutex<Back<T>>,
+    pub front: Mutex<Front<T>>,
 }
 
-struct State<T> {
-    /// Empty whenever there is no consumer, so the supervisor never drops a job.
-    jobs: VecDeque<T>,
-    room: Room,
+/// Aligned so that it shares no cache line with the front.
+#[repr(align(128))]
+pub(super) struct Back<T> {
+    pub jobs: VecDeque<T>,
+    pub room: Room,
     most_consumers: usize,
-    consumers: usize,
-    running: usize,
-    idle: Vec<Waker>,
-    is_abandoned: bool,
+    pub consumers: usize,
+    pub running: usize,
+    pub idle: Vec<Waker>,
+    pub is_abandoned: bool,
     /// Set while someone waits for the last job to end.
     emptied: Option<CancellationToken>,
 }
 
-impl<T> State<T> {
-    fn is_empty(&self) -> bool {
-        self.running == 0 && self.jobs.is_empty()
+/// The oldest jobs. When they run out, all those at the back take their place.
+#[repr(align(128))]
+pub(super) struct Front<T> {
+    pub jobs: VecDeque<T>,
+    /// Places that the room has yet to hear of.
+    pub freed: usize,
+    /// A sender may be in line, so each place must go to the room at once.
+    pub is_awaited: bool,
+}
+
+/// Both locks, with the room up to date.
+pub(super) struct Whole<'a, T> {
+    pub back: MutexGuard<'a, Back<T>>,
+    pub front: MutexGuard<'a, Front<T>>,
+}
+
+impl<T> Whole<'_, T> {
+    pub fn waiting(&self) -> usize {
+        self.front.jobs.len() + self.back.jobs.len()
     }
 
-    /// The token to cancel, outside the lock, if the last job has ended.
-    fn take_emptied(&mut self) -> Option<CancellationToken> {
-        self.is_empty().then(|| self.emptied.take()).flatten()
+    fn is_empty(&self) -> bool {
+        self.back.running == 0 && self.waiting() == 0
+    }
+
+    /// The token to cancel, outside the locks, if the last job has ended.
+    pub fn take_emptied(&mut self) -> Option<CancellationToken> {
+        self.is_empty().then(|| self.back.emptied.take()).flatten()
+    }
+
+    /// The oldest job, and any sender to wake for its place.
+    pub fn pop(&mut self) -> Option<(T, Option<Waker>)> {
+        if self.front.jobs.is_empty() {
+            mem::swap(&mut self.front.jobs, &mut self.back.jobs);
+        }
+        let (job, sender) = (self.front.jobs.pop_front()?, self.back.room.give());
+        self.front.is_awaited = self.back.room.has_line();
+        Some((job, sender))
     }
 }
 
@@ -56,7 +91,7 @@ impl<T> Backlog<T> {
         Self {
             name,
             lifecycle,
-            state: Mutex::new(State {
+            back: Mutex::new(Back {
                 jobs: VecDeque::new(),
                 room: Room::new(capacity),
                 most_consumers: 1,
@@ -66,19 +101,36 @@ impl<T> Backlog<T> {
                 is_abandoned: false,
                 emptied: None,
             }),
+            front: Mutex::new(Front {
+                jobs: VecDeque::new(),
+                freed: 0,
+                is_awaited: false,
+            }),
         }
+    }
+
+    pub fn whole(&self) -> Whole<'_, T> {
+        let mut back = self.back.lock();
+        let front = self.collect_places(&mut back);
+        Whole { back, front }
+    }
+
+    fn collect_places(&self, back: &mut Back<T>) -> MutexGuard<'_, Front<T>> {
+        let mut front = self.front.lock();
+        back.room.add(mem::take(&mut front.freed));
+        front
     }
 
     pub fn lifecycle(&self) -> &Handle {
         &self.lifecycle
     }
 
-    fn is_closed(&self) -> bool {
+    pub fn is_closed(&self) -> bool {
         self.lifecycle.stages.has_reached(Stage::Drained)
     }
 
     pub fn allow_consumers(&self, limit: usize) {
-        self.state.lock().most_consumers = limit;
+        self.back.lock().most_consumers = limit;
     }
 
     /// Takes `job` or hands it back. `start` is given any consumer that it needs.
@@ -89,25 +141,28 @@ impl<T> Backlog<T> {
         has_place: bool,
         start: impl FnOnce(Hold, Consumer<T>),
     ) -> Result<(), TrySendError<T>> {
-        let mut state = self.state.lock();
+        let mut back = self.back.lock();
         // The report counts jobs under this lock after the queue closes, so none slips in unseen.
         if self.is_closed() {
             return Err(TrySendError::Closed(job));
         }
         let mut hold = None;
-        if state.idle.is_empty() && state.consumers < state.most_consumers {
+        if back.idle.is_empty() && back.consumers < back.most_consumers {
             hold = self.lifecycle.hold();
             if hold.is_none() {
                 return Err(TrySendError::Closed(job));
             }
         }
-        if !has_place && !state.room.take() {
-            return Err(TrySendError::Full(job));
+        if !has_place && !back.room.take() {
+            drop(self.collect_places(&mut back));
+            if !back.room.take() {
+                return Err(TrySendError::Full(job));
+            }
         }
-        state.consumers += usize::from(hold.is_some());
-        state.jobs.push_back(job);
-        let idle = state.idle.pop();
-        drop(state);
+        back.consumers += usize::from(hold.is_some());
+        back.jobs.push_back(job);
+        let idle = back.idle.pop();
+        drop(back);
         if let Some(idle) = idle {
             idle.wake();
         } else if let Some(hold) = hold {
@@ -123,26 +178,26 @@ impl<T> Backlog<T> {
             number: None,
         };
         poll_fn(|cx| {
-            self.state
-                .lock()
-                .room
-                .poll_take(&mut sender.number, cx.waker())
+            let mut whole = self.whole();
+            let poll = whole.back.room.poll_take(&mut sender.number, cx.waker());
+            whole.front.is_awaited |= poll.is_pending();
+            poll
         })
         .await;
     }
 
     /// A token that is cancelled when the last job ends, unless there is no job.
     pub fn emptied(&self) -> Option<CancellationToken> {
-        let mut state = self.state.lock();
-        (!state.is_empty()).then(|| state.emptied.get_or_insert_default().clone())
+        let mut whole = self.whole();
+        (!whole.is_empty()).then(|| whole.back.emptied.get_or_insert_default().clone())
     }
 
     /// Lets idle consumers leave, since no more jobs can come.
     pub fn abandon(&self) {
-        let mut state = self.state.lock();
-        state.is_abandoned = true;
-        let idle = mem::take(&mut state.idle);
-        drop(state);
+        let mut back = self.back.lock();
+        back.is_abandoned = true;
+        let idle = mem::take(&mut back.idle);
+        drop(back);
         idle.into_iter().for_each(Waker::wake);
     }
 }
@@ -157,109 +212,19 @@ impl<T> Drop for InLine<'_, T> {
     fn drop(&mut self) {
         let next = self
             .number
-            .and_then(|number| self.backlog.state.lock().room.leave(number));
+            .and_then(|number| self.backlog.back.lock().room.leave(number));
         next.into_iter().for_each(Waker::wake);
     }
 }
 
 impl<T: Send> Listed for Backlog<T> {
     fn list(&self, work: &mut Vec<(String, usize)>) {
-        let state = self.state.lock();
-        let counts = [("running", state.running), ("waiting", state.jobs.len())];
+        let whole = self.whole();
+        let counts = [
+            ("running", whole.back.running),
+            ("waiting", whole.waiting()),
+        ];
         let counts = counts.into_iter().filter(|(_, count)| *count > 0);
         work.extend(counts.map(|(how, count)| (format!("job {how} in {}", self.name), count)));
-    }
-}
-
-#[derive(PartialEq)]
-enum Status {
-    Looking,
-    Idle,
-    Running,
-    Gone,
-}
-
-pub(super) struct Consumer<T> {
-    backlog: Arc<Backlog<T>>,
-    draining: Reached<Handle>,
-    is_watching: bool,
-    status: Status,
-}
-
-impl<T> Consumer<T> {
-    fn new(backlog: Arc<Backlog<T>>) -> Self {
-        Self {
-            draining: backlog.lifecycle.clone().reached(Stage::Draining),
-            backlog,
-            is_watching: false,
-            status: Status::Looking,
-        }
-    }
-
-    pub fn queue_name(&self) -> &str {
-        &self.backlog.name
-    }
-
-    /// Ends the job that was running, and takes the next.
-    #[inline]
-    pub fn poll_next(&mut self, cx: &mut Context<'_>) -> Poll<Option<T>> {
-        // The task's waker never changes, so the stage needs it only once.
-        if !mem::replace(&mut self.is_watching, true) {
-            let _ = Pin::new(&mut self.draining).poll(cx);
-        }
-        // Yields now and then, or a busy queue could not be cut.
-        let budget = coop::poll_proceed(cx);
-        let mut state = self.backlog.state.lock();
-        match mem::replace(&mut self.status, Status::Looking) {
-            Status::Running => state.running -= 1,
-            Status::Idle => state.idle.retain(|waker| !waker.will_wake(cx.waker())),
-            Status::Looking | Status::Gone => {}
-        }
-        if let Some(emptied) = state.take_emptied() {
-            drop(state);
-            emptied.cancel();
-            state = self.backlog.state.lock();
-        }
-        let Poll::Ready(budget) = budget else {
-            return Poll::Pending;
-        };
-        // The cut is coming, but takes effect only at a yield, which a job may never reach.
-        if self.backlog.is_closed() {
-            return Poll::Pending;
-        }
-        if let Some(job) = state.jobs.pop_front() {
-            budget.made_progress();
-            (state.running, self.status) = (state.running + 1, Status::Running);
-            let sender = state.room.give();
-            drop(state);
-            sender.into_iter().for_each(Waker::wake);
-            Poll::Ready(Some(job))
-        } else if state.is_abandoned || self.draining.is_reached() {
-            // Under the same lock that found it empty, so that the next job starts a consumer.
-            (state.consumers, self.status) = (state.consumers - 1, Status::Gone);
-            Poll::Ready(None)
-        } else {
-            state.idle.push(cx.waker().clone());
-            self.status = Status::Idle;
-            Poll::Pending
-        }
-    }
-}
-
-impl<T> Drop for Consumer<T> {
-    fn drop(&mut self) {
-        if self.status != Status::Gone {
-            let mut state = self.backlog.state.lock();
-            state.running -= usize::from(self.status == Status::Running);
-            state.consumers -= 1;
-            let undone = (state.consumers == 0)
-                .then(|| (mem::take(&mut state.jobs), mem::take(&mut state.idle)));
-            let places = undone.as_ref().map_or(0, |(jobs, _)| jobs.len());
-            let senders: Vec<_> = (0..places).filter_map(|_| state.room.give()).collect();
-            let emptied = state.take_emptied();
-            drop(state);
-            emptied.iter().for_each(CancellationToken::cancel);
-            senders.into_iter().for_each(Waker::wake);
-        }
     }
 }

@@ -1,6 +1,7 @@
 //! A queue of jobs that the drain empties.
 
 mod backlog;
+mod consumer;
 mod room;
 
 use std::fmt;
@@ -11,7 +12,8 @@ use tokio::runtime;
 use tokio::sync::mpsc::error::{SendError, TrySendError};
 use tokio::task::coop;
 
-use self::backlog::{Backlog, Consumer};
+use self::backlog::Backlog;
+use self::consumer::Consumer;
 use super::{announce_failure, attempt};
 use crate::Completion;
 use crate::lifecycle::Handle;

@@ -1,6 +1,6 @@
 //! A queue's free places, and the senders in line for one.
 //!
-//! This is a fair semaphore that lives under the queue's own lock, so a job costs no second one.
+//! This is a fair semaphore that lives under the queue's own lock, so a job costs no other.
 
 use std::collections::BTreeMap;
 use std::task::{Poll, Waker};
@@ -26,6 +26,15 @@ impl Room {
         let has_place = self.free > 0;
         self.free -= usize::from(has_place);
         has_place
+    }
+
+    pub fn has_line(&self) -> bool {
+        !self.line.is_empty()
+    }
+
+    /// Counts places that were freed while nobody was in line.
+    pub fn add(&mut self, places: usize) {
+        self.free += places;
     }
 
     /// Frees a place. If a sender is in line it is now that one's, and the caller must wake it.
