@@ -2,13 +2,14 @@
 
 use std::pin::Pin;
 use std::sync::Arc;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
 
 use bytes::{Buf, Bytes};
 use hyper::body::{Body, Frame, SizeHint};
 use pin_project_lite::pin_project;
 
 use super::BoxError;
+use super::burst::Next;
 use super::endless::Endless;
 use super::traffic::Ticket;
 
@@ -52,39 +53,23 @@ impl<B: Body<Error: Into<BoxError>>> Body for TrackedBody<B> {
         cx: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Chunk>, BoxError>>> {
         let this = self.project();
-        let (Some(body), ticket) = (this.body.as_pin_mut(), &*this.ticket) else {
+        let (Some(mut body), ticket) = (this.body.as_pin_mut(), &*this.ticket) else {
             return Poll::Ready(None);
         };
-        let mut endless = this.endless.as_deref_mut();
-        if let Some(endless) = &mut endless
-            && endless.is_due_to_end()
-        {
-            return Poll::Ready(endless.end(ticket).map(Ok));
-        }
-        let Poll::Ready(frame) = body.poll_frame(cx) else {
-            return endless.map_or(Poll::Pending, |endless| {
-                endless.poll_quiet(cx, ticket).map(|last| last.map(Ok))
-            });
+        let next = match this.endless.as_deref_mut() {
+            None => ready!(poll_bytes(body, cx)),
+            Some(endless) => ready!(endless.poll(cx, ticket, |cx| poll_bytes(body.as_mut(), cx))),
         };
-        let chunk = |mut data: B::Data| {
-            let mut bytes = data.copy_to_bytes(data.remaining());
-            if let Some(endless) = endless {
-                endless.pass(&mut bytes);
-            }
-            Chunk {
-                bytes,
-                _ticket: ticket.traffic.flags.is_http2.get().then(|| ticket.clone()),
-            }
+        let chunk = |bytes| Chunk {
+            bytes,
+            _ticket: ticket.traffic.flags.is_http2.get().then(|| ticket.clone()),
         };
-        Poll::Ready(match frame {
-            Some(Ok(frame)) => Some(Ok(frame.map_data(chunk))),
-            Some(Err(error)) => Some(Err(error.into())),
-            None => None,
-        })
+        Poll::Ready(next.map(|frame| Ok(frame?.map_data(chunk))))
     }
 
     fn is_end_stream(&self) -> bool {
-        self.body.as_ref().is_none_or(B::is_end_stream)
+        !self.endless.as_deref().is_some_and(Endless::is_holding)
+            && self.body.as_ref().is_none_or(B::is_end_stream)
     }
 
     fn size_hint(&self) -> SizeHint {
@@ -92,6 +77,16 @@ impl<B: Body<Error: Into<BoxError>>> Body for TrackedBody<B> {
             .as_ref()
             .map_or(SizeHint::with_exact(0), B::size_hint)
     }
+}
+
+#[inline]
+fn poll_bytes<B: Body<Error: Into<BoxError>>>(
+    body: Pin<&mut B>,
+    cx: &mut Context<'_>,
+) -> Poll<Next> {
+    body.poll_frame(cx)
+        .map_ok(|frame| frame.map_data(|mut data| data.copy_to_bytes(data.remaining())))
+        .map_err(Into::into)
 }
 
 /// HTTP/2 drops a body while its chunks still wait for the peer's window, with the socket quiet.

@@ -8,6 +8,7 @@ use hyper::body::Frame;
 use hyper::header::{HeaderName, HeaderValue};
 use hyper::{HeaderMap, Response};
 
+use super::burst::{Burst, Next};
 use super::event_stream::{Position, is_plain_event_stream};
 use super::exchange::Asked;
 use super::traffic::Ticket;
@@ -37,6 +38,12 @@ enum Kind {
 }
 
 pub(super) struct Endless {
+    course: Course,
+    burst: Burst,
+}
+
+/// How far a stream has come, and so whether it may end.
+struct Course {
     kind: Kind,
     draining: Reached<Handle>,
     /// Whether the drain had begun when the body was last polled.
@@ -53,17 +60,51 @@ impl Endless {
             Asked::HealthWatch => Kind::HealthWatch,
             _ => return None,
         };
-        Some(Box::new(Self {
+        let course = Course {
             kind,
             draining: lifecycle.clone().reached(Stage::Draining),
             is_draining: false,
-        }))
+        };
+        let burst = Burst::default();
+        Some(Box::new(Self { course, burst }))
     }
 
+    /// Passes on what `body` yields, until the drain ends it.
+    #[inline]
+    pub fn poll(
+        &mut self,
+        cx: &mut Context<'_>,
+        ticket: &Ticket,
+        mut body: impl FnMut(&mut Context<'_>) -> Poll<Next>,
+    ) -> Poll<Next> {
+        let course = &mut self.course;
+        self.burst.poll(cx, |cx| {
+            if course.is_due_to_end() {
+                return Poll::Ready(course.end(ticket).map(Ok));
+            }
+            let Poll::Ready(mut next) = body(cx) else {
+                return course.poll_quiet(cx, ticket).map(|last| last.map(Ok));
+            };
+            if let Some(Ok(frame)) = &mut next
+                && let Some(bytes) = frame.data_mut()
+            {
+                course.pass(bytes);
+            }
+            Poll::Ready(next)
+        })
+    }
+
+    /// Whether a frame has been taken from the body, and not yet passed on.
+    pub fn is_holding(&self) -> bool {
+        self.burst.is_holding()
+    }
+}
+
+impl Course {
     /// Call before each poll of the body. A health `Watch` is still polled, so that its client
     /// hears NOT_SERVING.
     #[inline]
-    pub fn is_due_to_end(&mut self) -> bool {
+    fn is_due_to_end(&mut self) -> bool {
         self.is_draining = self.draining.is_reached();
         match &self.kind {
             Kind::Events(position) => self.is_draining && position.is_between_events(),
@@ -74,7 +115,7 @@ impl Endless {
 
     /// Follows the stream. In the drain, it cuts `bytes` off where their first event ends.
     #[inline]
-    pub fn pass(&mut self, bytes: &mut Bytes) {
+    fn pass(&mut self, bytes: &mut Bytes) {
         match &mut self.kind {
             Kind::Events(position) if self.is_draining => {
                 bytes.truncate(position.pass_rest_of_event(bytes))
@@ -85,11 +126,7 @@ impl Endless {
     }
 
     /// Call when the body has nothing to send. Ready with any last frame, if it is to end.
-    pub fn poll_quiet<D>(
-        &mut self,
-        cx: &mut Context<'_>,
-        ticket: &Ticket,
-    ) -> Poll<Option<Frame<D>>> {
+    fn poll_quiet(&mut self, cx: &mut Context<'_>, ticket: &Ticket) -> Poll<Option<Frame<Bytes>>> {
         let is_mid_event =
             matches!(&self.kind, Kind::Events(position) if !position.is_between_events());
         if is_mid_event || Pin::new(&mut self.draining).poll(cx).is_pending() {
@@ -105,7 +142,7 @@ impl Endless {
 
     /// Ends the stream, and returns any last frame.
     #[cold]
-    pub fn end<D>(&mut self, ticket: &Ticket) -> Option<Frame<D>> {
+    fn end(&mut self, ticket: &Ticket) -> Option<Frame<Bytes>> {
         let last = match std::mem::replace(&mut self.kind, Kind::Ended) {
             Kind::Ended => return None,
             Kind::Events(_) => None,

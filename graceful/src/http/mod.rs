@@ -24,6 +24,7 @@
 mod accept;
 mod app;
 mod body;
+mod burst;
 mod connection;
 mod deadline;
 mod endless;

@@ -36,6 +36,22 @@ fn streams_end_cleanly_and_are_counted_by_route() {
     });
 }
 
+#[test]
+fn bursts_of_any_length_arrive_whole_without_waiting_for_more() {
+    with_long_drain(async {
+        let (feed, app) = fed_route([EVENTS]);
+        let mut client = Client::asking(start(app), "GET /feed").await;
+        for length in (0..40).chain([78, 79, 80, 1_000]) {
+            (0..length).for_each(|_| feed.send("data: more\n\n").unwrap());
+            feed.send("data: last\n\n").unwrap();
+            let burst = client.until("data: last\n\n").await;
+            assert_eq!(burst.matches("data: more\n\n").count(), length);
+        }
+        clean_shutdown().await;
+        assert_eq!(client.rest().await.unwrap(), format!("\r\n{LAST_CHUNK}"));
+    });
+}
+
 /// What the client reads of `later`, which is fed once the drain has begun, and the streams ended.
 fn across_the_drain<P>(
     method: &str,
