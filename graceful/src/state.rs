@@ -99,6 +99,10 @@ pub(crate) struct Value {
 }
 
 impl Value {
+    pub fn is<T: 'static>(&self) -> bool {
+        self.kind.id == TypeId::of::<T>()
+    }
+
     pub fn type_name(&self) -> &'static str {
         self.kind.name
     }

@@ -1,6 +1,7 @@
 //! A thread for output or other work that may block, so that the supervisor never does.
 
-use std::sync::mpsc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, mpsc};
 use std::{io, thread};
 
 use tokio::sync::oneshot;
@@ -8,26 +9,39 @@ use tokio::sync::oneshot;
 use crate::completion::caught;
 
 #[derive(Clone)]
-pub(super) struct Outlet(mpsc::Sender<Box<dyn FnOnce() + Send>>);
+pub(super) struct Outlet {
+    sender: mpsc::Sender<Box<dyn FnOnce() + Send>>,
+    unfinished: Arc<AtomicUsize>,
+}
 
 impl Outlet {
     pub fn open(name: &str) -> io::Result<Self> {
         let (sender, writes) = mpsc::channel::<Box<dyn FnOnce() + Send>>();
-        // A subscriber may panic, as one that prints to a closed pipe does.
-        let serve = || writes.into_iter().for_each(|write| drop(caught(write)));
+        let unfinished = Arc::<AtomicUsize>::default();
+        let count = unfinished.clone();
+        let serve = move || {
+            for write in writes {
+                // A subscriber may panic, as one that prints to a closed pipe does.
+                drop(caught(write));
+                count.fetch_sub(1, Ordering::Release);
+            }
+        };
         thread::Builder::new().name(name.to_owned()).spawn(serve)?;
-        Ok(Self(sender))
+        Ok(Self { sender, unfinished })
     }
 
     pub fn send(&self, write: impl FnOnce() + Send + 'static) {
+        self.unfinished.fetch_add(1, Ordering::Relaxed);
         // The thread ends only when the last sender is gone.
-        let _ = self.0.send(Box::new(write));
+        let _ = self.sender.send(Box::new(write));
     }
 
     /// Completes when all that was sent before has been written.
     pub async fn flushed(&self) {
-        let (marker, passed) = oneshot::channel::<()>();
-        self.send(|| drop(marker));
-        let _ = passed.await;
+        if self.unfinished.load(Ordering::Acquire) > 0 {
+            let (marker, passed) = oneshot::channel::<()>();
+            self.send(|| drop(marker));
+            let _ = passed.await;
+        }
     }
 }

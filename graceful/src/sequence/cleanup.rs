@@ -9,7 +9,7 @@ use tracing::{info, warn};
 use super::{Host, Job, LONGEST_OUTPUT_WAIT, Sequence, turn};
 use crate::completion::caught;
 use crate::phase::Period;
-use crate::{Outcome, Phase, Usage};
+use crate::{Outcome, Phase, Report, Usage};
 
 impl<H: Host> Sequence<H> {
     pub(super) async fn clean_up(&self, cut_took: Duration) {
@@ -63,6 +63,10 @@ impl<H: Host> Sequence<H> {
         )
         .await;
         while let Some(value) = self.lifecycle.state.take_newest() {
+            // Its destructor is ours, and needs no thread.
+            if value.is::<Report>() {
+                continue;
+            }
             let (name, limit) = (
                 value.type_name(),
                 half_of_the_rest().max(self.margin().floor()),

@@ -263,10 +263,9 @@ async fn each_destructor_that_hangs_gets_half_of_what_is_left_and_is_named() {
         assert!(report.notes.contains(&note), "{report}");
     }
     assert_eq!(report.exit_code(), 124);
-    // The report is the third value.
     assert_eq!(
         left,
-        (sequence.last_moment() - sequence.began - ms(3_000)) / 8
+        (sequence.last_moment() - sequence.began - ms(3_000)) / 4
     );
 }
 
