@@ -35,15 +35,19 @@ pub fn router(is_graceful: bool) -> Router {
         true => request.on_upgrade(graceful::http::websocket(echo!(graceful::http::WebSocket))),
         false => request.on_upgrade(echo!(axum::extract::ws::WebSocket)),
     };
-    let events = async || {
-        Sse::new(stream::iter(0..EVENTS).map(|_| Ok::<_, Infallible>(Event::default().data(SMALL))))
+    let events =
+        || stream::iter(0..EVENTS).map(|_| Ok::<_, Infallible>(Event::default().data(SMALL)));
+    let apart = async |event| {
+        tokio::task::yield_now().await;
+        event
     };
     let special = Router::new()
         .route("/", get(async || SMALL))
         .route("/large", get(async || Bytes::from_static(LARGE)))
-        .route("/events", get(events))
+        .route("/burst", get(async move || Sse::new(events())))
+        .route("/apart", get(async move || Sse::new(events().then(apart))))
         .route("/ws", get(upgrade));
-    (4..ROUTES).fold(special, |router, number| {
+    (5..ROUTES).fold(special, |router, number| {
         router.route(&format!("/route{number}/{{id}}"), get(async || SMALL))
     })
 }

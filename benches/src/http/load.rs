@@ -139,14 +139,14 @@ pub async fn multiplexed(address: SocketAddr, is_grpc: bool) -> usize {
 }
 
 #[tokio::main(flavor = "current_thread")]
-pub async fn events(address: SocketAddr) -> usize {
+pub async fn events(address: SocketAddr, path: &str) -> usize {
     let stream = async |_| {
         let (mut sender, driver) = http1::handshake(TokioIo::new(connect(address).await))
             .await
             .unwrap();
         tokio::spawn(driver);
         let response = sender
-            .send_request(Request::get("/events").body(String::new()).unwrap())
+            .send_request(Request::get(path).body(String::new()).unwrap())
             .await
             .unwrap();
         let text = response.collect().await.unwrap().to_bytes();

@@ -23,6 +23,7 @@ type Kind = (&'static str, &'static str);
 const OURS: Kind = ("graceful::http::serve", "graceful");
 const AXUM: Kind = ("axum::serve", "axum");
 const AXUM_NODELAY: Kind = ("axum::serve, with TCP_NODELAY as ours", "axum-nodelay");
+const AXUM_THREADS: Kind = ("axum::serve, with six idle threads as ours", "axum-threads");
 const HYPER: Kind = ("bare hyper (the floor)", "hyper");
 const ACTIX: Kind = ("actix-web", "actix");
 const ALL: &[Kind] = &[OURS, AXUM, HYPER, ACTIX];
@@ -73,11 +74,13 @@ pub fn suite() {
     cpu("a TLS request, a new connection each", SECURE, |address| {
         move || load::used(8, || load::secure(address)).len()
     });
-    cpu(
-        "a server-sent event",
-        &[OURS, AXUM, AXUM_NODELAY],
-        |address| move || load::events(address),
-    );
+    for (how, path) in [("in a burst", "/burst"), ("one at a time", "/apart")] {
+        cpu(
+            &format!("a server-sent event, {how}"),
+            &[OURS, AXUM, AXUM_NODELAY],
+            |address| move || load::events(address, path),
+        );
+    }
     cpu("a WebSocket echo", &[OURS, AXUM], |address| {
         move || load::echoes(address)
     });
@@ -99,8 +102,8 @@ pub fn suite() {
         each(
             &format!("end of pause to exit, {count} idle connections"),
             "ms",
-            9,
-            &[OURS, AXUM],
+            if count == 0 { 41 } else { 9 },
+            &[OURS, AXUM, AXUM_THREADS],
             |kind| {
                 let server = Server::start(kind);
                 drop(load::used(1, || load::plain(server.address)));
@@ -115,8 +118,8 @@ pub fn suite() {
     each(
         "start-up to the first answer",
         "ms",
-        21,
-        &[OURS, AXUM, ACTIX],
+        41,
+        &[OURS, AXUM, AXUM_THREADS, ACTIX],
         |kind| {
             let began = std::time::Instant::now();
             let server = Server::start(kind);

@@ -1,8 +1,9 @@
 //! The servers, each set up as its documentation shows.
 
-use std::env;
 use std::net::TcpListener as StdListener;
 use std::process::ExitCode;
+use std::time::Duration;
+use std::{env, thread};
 
 use axum::Router;
 use hyper_util::rt::{TokioExecutor, TokioIo};
@@ -20,6 +21,10 @@ pub fn child() -> ExitCode {
     match kind().as_str() {
         kind if kind.starts_with("graceful") => return ours(),
         "actix" => actix(),
+        "axum-threads" => {
+            (0..6).for_each(|_| drop(thread::spawn(|| thread::sleep(Duration::MAX))));
+            peer();
+        }
         _ => peer(),
     }
     ExitCode::SUCCESS
@@ -45,7 +50,7 @@ async fn peer() {
     let stopped = async move { _ = terminate.recv().await };
     let listener = TcpListener::from_std(listen()).unwrap();
     match kind().as_str() {
-        "axum" => axum::serve(listener, app::router(false))
+        "axum" | "axum-threads" => axum::serve(listener, app::router(false))
             .with_graceful_shutdown(stopped)
             .await
             .unwrap(),
@@ -116,7 +121,7 @@ fn actix() {
         })
     };
     // Its default of 5 s would close the connections that wait for their next turn.
-    let server = HttpServer::new(routes).keep_alive(std::time::Duration::from_secs(600));
+    let server = HttpServer::new(routes).keep_alive(Duration::from_secs(600));
     actix_web::rt::System::new()
         .block_on(async { server.listen(listen()).unwrap().run().await })
         .unwrap();
