@@ -1,11 +1,15 @@
 //! Compose. `pre_stop` hooks run before the clock starts, so they take nothing from it.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
+use serde_saphyr::Tagged;
 
 use crate::candidate::Candidate;
-use crate::document::{LONGEST_TEXT, field, shown};
+use crate::document::{self, LONGEST_TEXT, field, shown};
 use crate::duration::{self, DAY};
 use crate::{Allowance, Error, StopSignal, interpolation};
 
@@ -15,14 +19,44 @@ const DEFAULT_GRACE: Duration = Duration::from_secs(10);
 /// A longer chain of `extends` is a cycle.
 const MOST_BASES: usize = 64;
 
-pub fn candidates(document: &Value) -> Option<Vec<Candidate>> {
-    let services = &document["services"];
+pub fn candidates(document: &Value, text: &str) -> Option<Vec<Candidate>> {
+    let mut services = document.get("services")?.clone();
+    for (service, setting) in resets(text) {
+        if let Some(value) = services
+            .get_mut(service)
+            .and_then(|service| service.get_mut(setting))
+        {
+            value.take();
+        }
+    }
     let candidate = |(name, service): (&String, _)| Candidate {
         workload: Some(name.clone()),
         container: None,
-        allowance: allowance(services, service),
+        allowance: allowance(&services, service),
     };
     Some(services.as_object()?.iter().map(candidate).collect())
+}
+
+/// Each service and setting that is tagged `!reset`, which discards whatever value follows.
+/// The tree keeps no tags, so this reads the text again.
+fn resets(text: &str) -> Vec<(String, String)> {
+    #[derive(Deserialize)]
+    struct File {
+        services: BTreeMap<String, Option<BTreeMap<String, Tagged<IgnoredAny>>>>,
+    }
+    const RESET: &str = "!reset";
+    let files = text.contains(RESET).then(|| document::yaml::<File>(text));
+    let mut resets = Vec::new();
+    for file in files.into_iter().flatten().flatten() {
+        for (service, settings) in file.services {
+            for (setting, Tagged(_, tag)) in settings.unwrap_or_default() {
+                if tag.as_deref() == Some(RESET) {
+                    resets.push((service.clone(), setting));
+                }
+            }
+        }
+    }
+    resets
 }
 
 fn allowance(services: &Value, service: &Value) -> Result<Allowance, Error> {
@@ -63,7 +97,7 @@ fn setting<'a>(
 ) -> Result<Option<String>, Error> {
     for _ in 0..MOST_BASES {
         match (service.get(name), field(service, "extends")) {
-            // `!reset null` drops what a base sets.
+            // `!reset` drops what a base sets.
             (Some(Value::Null), _) | (None, None) => return Ok(None),
             (Some(Value::String(text)), _) if text.len() <= LONGEST_TEXT => {
                 return interpolation::defaults(text)

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::Path;
 
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use serde_saphyr::budget::BudgetBreach;
 
@@ -79,7 +80,7 @@ impl Syntax {
     /// The documents that are not empty.
     pub fn parse(self, text: &str) -> Result<Vec<Value>, Error> {
         let (name, parsed) = match self {
-            Self::Yaml => ("YAML", yaml(text)),
+            Self::Yaml => ("YAML", yaml::<Value>(text)),
             Self::Json => (
                 "JSON",
                 serde_json::from_str(text)
@@ -108,7 +109,7 @@ impl Syntax {
 }
 
 /// Errors quote no lines of the file, which may hold secrets.
-fn yaml(text: &str) -> Result<Vec<Value>, String> {
+pub fn yaml<T: DeserializeOwned>(text: &str) -> Result<Vec<T>, String> {
     let options = serde_saphyr::options! {
         with_snippet: false,
         strict_booleans: true,

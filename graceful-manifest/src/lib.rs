@@ -73,7 +73,7 @@ pub fn read(path: &Path, query: &Query) -> Result<Reading, Error> {
             let documents = syntax.parse(&text)?;
             match key {
                 Some(key) => vec![helm::candidate(&documents, key, query.pre_stop)],
-                None => recognise(path, syntax, &documents, query)?,
+                None => recognise(path, &text, syntax, &documents, query)?,
             }
         }
     };
@@ -85,6 +85,7 @@ pub fn read(path: &Path, query: &Query) -> Result<Reading, Error> {
 
 fn recognise(
     path: &Path,
+    text: &str,
     syntax: document::Syntax,
     documents: &[Value],
     query: &Query,
@@ -97,7 +98,7 @@ fn recognise(
         [document] if syntax == document::Syntax::Toml => {
             fly::candidate(path, document).map(|candidate| vec![candidate])
         }
-        [document] => compose::candidates(document).or_else(|| ecs::candidates(document)),
+        [document] => compose::candidates(document, text).or_else(|| ecs::candidates(document)),
         _ => None,
     };
     let unknown = "it is not a Kubernetes manifest, a Compose file, a systemd unit, an ECS task definition or a fly.toml; \

@@ -81,6 +81,15 @@ fn extends() {
 }
 
 #[test]
+fn a_reset_discards_the_value_that_follows_it() {
+    service("extends: base, stop_grace_period: !reset 30s").gives(10);
+    service("stop_signal: !reset SIGINT, ports: !reset [80]").by(&["TERM"]);
+    service("stop_grace_period: !override 30s, image: '!reset'").gives(30);
+    let merged = "x-base: &base {stop_grace_period: !reset 30s}\nservices: {a: {<<: *base}, b: }";
+    yaml(merged).gives(10);
+}
+
+#[test]
 fn choosing_a_service() {
     yaml("services: {a: {}, b: {stop_signal: SIGINT}}")
         .fails(&["workload = \"b\": 10s after SIGINT"]);
