@@ -2,6 +2,7 @@
 //!
 //! hyper writes at most 16 chunks at a time, and with TCP_NODELAY each write is a packet.
 
+use std::mem;
 use std::task::{Context, Poll};
 
 use bytes::{Bytes, BytesMut};
@@ -15,7 +16,7 @@ pub(super) type Next = Option<Result<Frame<Bytes>, BoxError>>;
 const RUN_UP: usize = 16;
 /// A larger chunk is not worth copying.
 const SMALL: usize = 512;
-/// Few, so that events which are slow to make, but never wait, are not held back for long.
+/// Few, since a stream that never waits is then written only once in 16 times this many events.
 const MOST_JOINED: usize = 4;
 
 #[derive(Default)]
@@ -48,6 +49,12 @@ impl Burst {
                 *held
             }
         };
+        // hyper discards what it has yet to write when a body fails. A wait makes it write first.
+        if matches!(first, Poll::Ready(Some(Err(_)))) && mem::take(&mut self.run) > 0 {
+            self.held = Some(Box::new(first));
+            cx.waker().wake_by_ref();
+            return Poll::Pending;
+        }
         self.run = if first.is_ready() { self.run + 1 } else { 0 };
         let Some(start) = small(&first).filter(|_| self.run > RUN_UP) else {
             return first;
@@ -121,7 +128,7 @@ mod tests {
     #[test]
     fn a_few_small_events_are_joined_and_all_else_keeps_its_place() {
         assert_eq!(after_a_run_up("a b c d e end").0, "abcd e end");
-        assert_eq!(after_a_run_up("a b fail").0, "ab fail");
+        assert_eq!(after_a_run_up("a b fail"), ("ab wait fail".to_owned(), 1));
         let large = "x".repeat(SMALL + 1);
         let script = format!("a {large} {large} b end");
         assert_eq!(after_a_run_up(&script).0, script);

@@ -52,6 +52,18 @@ fn bursts_of_any_length_arrive_whole_without_waiting_for_more() {
     });
 }
 
+#[tokio::test]
+async fn the_events_before_a_failure_arrive_and_the_stream_is_broken_off() {
+    let events = async || {
+        let sent = stream::repeat(Ok(Event::default().data("sent"))).take(40);
+        Sse::new(sent.chain(stream::iter([Err("gone")])))
+    };
+    let client = Client::asking(start(Router::new().route("/", get(events))), "GET /").await;
+    let response = client.rest().await.unwrap();
+    assert_eq!(response.matches("data: sent").count(), 40);
+    assert!(!response.ends_with(LAST_CHUNK));
+}
+
 /// What the client reads of `later`, which is fed once the drain has begun, and the streams ended.
 fn across_the_drain<P>(
     method: &str,
