@@ -136,9 +136,10 @@ impl Builder {
     ///
     /// ```
     /// # use std::time::Duration;
-    /// # let budget = graceful::Budget::new(Duration::from_secs(20), Duration::from_secs(30));
-    /// let code = graceful::Builder::new(budget).run(|| async { std::process::ExitCode::from(3) });
-    /// assert_eq!(code, 3.into());
+    /// # const BUDGET: graceful::Budget = graceful::Budget::new(Duration::ZERO, Duration::from_secs(30));
+    /// fn main() -> std::process::ExitCode {
+    ///     graceful::Builder::new(BUDGET).run(|| async { println!("done") })
+    /// }
     /// ```
     #[must_use = "return this from `main`"]
     pub fn run<F, Fut>(self, main: F) -> ExitCode

@@ -148,6 +148,7 @@ impl<A, Marker> Serve<A, Marker> {
     /// ```
     /// # use std::time::Duration;
     /// # async fn example(server: graceful::http::Serve<axum::Router>) -> std::io::Result<()> {
+    /// // The balancer's is 60 s.
     /// server.idle_timeout(Duration::from_secs(75)).await
     /// # }
     /// ```
