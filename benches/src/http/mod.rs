@@ -49,8 +49,8 @@ pub fn suite() {
         move || load::in_step(&mut open, load::PLAIN, 30)
     });
     cpu("a 256 KiB response", ALL, |address| {
-        let mut open = load::used(8, || load::plain(address));
-        move || load::in_step(&mut open, load::LARGE, 15)
+        // New connections for each turn: the kernel's tuning of one lasts, and decides its cost.
+        move || load::in_step(&mut load::used(4, || load::plain(address)), load::LARGE, 60)
     });
     cpu("a request, a new connection each", ALL, |address| {
         move || {
