@@ -4,7 +4,7 @@
 //! empty; a job that finds none starts one, or is handed back.
 //!
 //! Senders lock the [`Back`], and busy consumers only the [`Front`], so the two do not contend.
-//! All else takes both locks, in that order.
+//! Whatever needs both takes them in that order.
 
 use std::collections::VecDeque;
 use std::future::poll_fn;
