@@ -1,5 +1,6 @@
 //! Compose. `pre_stop` hooks run before the clock starts, so they take nothing from it.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
@@ -15,19 +16,15 @@ use crate::{Allowance, Error, StopSignal, interpolation};
 
 const GRACE: &str = "stop_grace_period";
 const SIGNAL: &str = "stop_signal";
+const RESET: &str = "!reset";
 const DEFAULT_GRACE: Duration = Duration::from_secs(10);
 /// A longer chain of `extends` is a cycle.
 const MOST_BASES: usize = 64;
 
 pub fn candidates(document: &Value, text: &str) -> Option<Vec<Candidate>> {
-    let mut services = document.get("services")?.clone();
-    for (service, setting) in resets(text) {
-        if let Some(value) = services
-            .get_mut(service)
-            .and_then(|service| service.get_mut(setting))
-        {
-            value.take();
-        }
+    let mut services = Cow::Borrowed(&document["services"]);
+    if text.contains(RESET) {
+        apply_resets(services.to_mut(), text);
     }
     let candidate = |(name, service): (&String, _)| Candidate {
         workload: Some(name.clone()),
@@ -37,26 +34,24 @@ pub fn candidates(document: &Value, text: &str) -> Option<Vec<Candidate>> {
     Some(services.as_object()?.iter().map(candidate).collect())
 }
 
-/// Each service and setting that is tagged `!reset`, which discards whatever value follows.
-/// The tree keeps no tags, so this reads the text again.
-fn resets(text: &str) -> Vec<(String, String)> {
+/// Clears each setting that is tagged `!reset`, whatever value follows. The tree keeps no tags, so
+/// this reads the text again.
+fn apply_resets(services: &mut Value, text: &str) {
     #[derive(Deserialize)]
     struct File {
         services: BTreeMap<String, Option<BTreeMap<String, Tagged<IgnoredAny>>>>,
     }
-    const RESET: &str = "!reset";
-    let files = text.contains(RESET).then(|| document::yaml::<File>(text));
-    let mut resets = Vec::new();
-    for file in files.into_iter().flatten().flatten() {
-        for (service, settings) in file.services {
-            for (setting, Tagged(_, tag)) in settings.unwrap_or_default() {
-                if tag.as_deref() == Some(RESET) {
-                    resets.push((service.clone(), setting));
-                }
+    let files = document::yaml::<File>(text).unwrap_or_default();
+    for (name, settings) in files.into_iter().flat_map(|file| file.services) {
+        for (setting, Tagged(_, tag)) in settings.unwrap_or_default() {
+            if tag.as_deref() == Some(RESET)
+                && let Some(service) = services.get_mut(&name)
+                && let Some(value) = service.get_mut(setting)
+            {
+                value.take();
             }
         }
     }
-    resets
 }
 
 fn allowance(services: &Value, service: &Value) -> Result<Allowance, Error> {

@@ -124,9 +124,12 @@ impl<T> Drop for Consumer<T> {
         let mut whole = self.backlog.whole();
         whole.back.running -= usize::from(self.status == Status::Running);
         whole.back.consumers -= 1;
-        let is_last = whole.back.consumers == 0;
-        let _idle = is_last.then(|| mem::take(&mut whole.back.idle));
-        let undone: Vec<_> = iter::from_fn(|| is_last.then(|| whole.pop())?).collect();
+        // Dropped outside the locks, since that runs the user's code.
+        let (mut undone, mut _idle) = (Vec::new(), Vec::new());
+        if whole.back.consumers == 0 {
+            undone.extend(iter::from_fn(|| whole.pop()));
+            _idle = mem::take(&mut whole.back.idle);
+        }
         let emptied = whole.take_emptied();
         drop(whole);
         emptied.iter().for_each(CancellationToken::cancel);
