@@ -49,7 +49,7 @@ pub fn suite() {
         move || load::in_step(&mut open, load::PLAIN, 30)
     });
     cpu("a 256 KiB response", ALL, |address| {
-        // New connections for each turn: the kernel's tuning of one lasts, and decides its cost.
+        // New connections for each turn. On kept ones, copies of one server differ by a quarter.
         move || load::in_step(&mut load::used(4, || load::plain(address)), load::LARGE, 60)
     });
     cpu("a request, a new connection each", ALL, |address| {

@@ -28,6 +28,8 @@ fn readiness_of(lifecycle: &Handle) -> Answer {
 
 /// An axum handler that answers 200 while [`is_ready`](crate::is_ready), and otherwise 503.
 ///
+/// It never waits, so it is cancel-safe.
+///
 /// ```
 /// use axum::{Router, routing::get};
 ///
@@ -38,6 +40,8 @@ pub async fn readiness() -> (StatusCode, &'static str) {
 }
 
 /// An axum handler that always answers 200. A service that is shutting down is still alive.
+///
+/// It never waits, so it is cancel-safe.
 ///
 /// ```
 /// use axum::{Router, routing::get};
